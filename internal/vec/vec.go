@@ -1,0 +1,45 @@
+// Package vec lets a kernel be written once for every vector width.
+//
+// F, I and Quad are the machine's own vector types under GOEXPERIMENT=simd
+// with GOAMD64=v3 or v4, and plain Go values otherwise. They are aliases and
+// not wrappers, since a wrapper uses up the inlining budget of every kernel.
+// Kernels may call only the methods that plain.go defines.
+//
+// Loads and stores take a pointer to the first lane and check no bounds.
+package vec
+
+import "unsafe"
+
+// Word is the type of one lane.
+type Word interface{ ~float32 | ~int32 | ~uint32 }
+
+// line is the number of words in a cache line.
+const line = 16
+
+// Off returns the address n words after p.
+func Off(p *float32, n int) *float32 {
+	return (*float32)(unsafe.Add(unsafe.Pointer(p), 4*n))
+}
+
+// Pad rounds n up to a whole number of vectors.
+func Pad(n int) int { return (n + Width - 1) / Width * Width }
+
+// Make returns n zeros that start on a cache line. A vector may be read or
+// written at any of them, the last included.
+func Make[T Word](n int) []T {
+	s := make([]T, n+3*line)
+	skip := -int(uintptr(unsafe.Pointer(&s[0]))/4) & (line - 1)
+	return s[skip : skip+n]
+}
+
+// Range returns the smallest lane of lo and the largest lane of hi.
+func Range(lo, hi F) (least, most float32) {
+	var a, b [Width]float32
+	Store(&a[0], lo)
+	Store(&b[0], hi)
+	least, most = a[0], b[0]
+	for i := range a {
+		least, most = min(least, a[i]), max(most, b[i])
+	}
+	return least, most
+}
