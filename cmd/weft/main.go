@@ -7,8 +7,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"strings"
 	"syscall"
@@ -47,8 +49,34 @@ func main() {
 
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "weft:", oneLine(err))
-		os.Exit(1)
+		os.Exit(exitCode(err))
 	}
+}
+
+// An exitCoder is an error that asks for an exit code of its own.
+type exitCoder interface {
+	error
+	ExitCode() int
+}
+
+// exitCode is 1 unless err asks for another. The code of a child process that
+// failed is not passed on, since batch scripts give Weft's codes a meaning.
+func exitCode(err error) int {
+	coder, asks := errors.AsType[exitCoder](err)
+	if _, child := coder.(*exec.ExitError); !asks || child { //nolint:errorlint // already unwrapped
+		return 1
+	}
+	return coder.ExitCode()
+}
+
+// self is the command that starts this program again. The archive's start-up
+// script names itself in WEFT_EXECUTABLE, because there the running executable
+// is the dynamic loader.
+func self() (string, error) {
+	if path := os.Getenv("WEFT_EXECUTABLE"); path != "" {
+		return path, nil
+	}
+	return os.Executable()
 }
 
 // oneLine folds an error of several lines, such as a joined one, into one.

@@ -4,6 +4,8 @@ import (
 	"runtime"
 
 	"github.com/spf13/cobra"
+
+	"weft/internal/vec"
 )
 
 // version is set by the Makefile, from git.
@@ -18,11 +20,13 @@ func init() {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			build := struct {
 				Version string `json:"version"`
+				Vector  string `json:"vector"`
 				Go      string `json:"go"`
-			}{version, runtime.Version()}
+			}{version, vec.Name, runtime.Version()}
 			var l listing
 			l.add("weft", build.Version)
-			l.add("go", build.Go)
+			l.add("vector path", build.Vector)
+			l.add("compiler", build.Go)
 			return show(cmd, build, l)
 		},
 	})
