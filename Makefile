@@ -13,6 +13,7 @@ DATA ?= ../shared/data
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 GOLANGCI_LINT ?= $(shell command -v golangci-lint || echo go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2)
 
+export GOLANGCI_LINT_CACHE := $(CURDIR)/build/.lint-cache
 export CGO_ENABLED := 1
 ifeq ($(shell uname -m),x86_64)
 export GOEXPERIMENT := simd

@@ -63,7 +63,7 @@ type exitCoder interface {
 // failed is not passed on, since batch scripts give Weft's codes a meaning.
 func exitCode(err error) int {
 	coder, asks := errors.AsType[exitCoder](err)
-	if _, child := coder.(*exec.ExitError); !asks || child { //nolint:errorlint // already unwrapped
+	if _, child := coder.(*exec.ExitError); !asks || child {
 		return 1
 	}
 	return coder.ExitCode()
