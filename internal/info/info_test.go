@@ -91,7 +91,7 @@ func TestMapsMatchGonum(t *testing.T) {
 	for i := range p {
 		p[i] = planeOf(g*g, func(int) PMF { return frequencies(random, 9) })
 	}
-	m := NewMapper(Setup{g, 1, []Classifier{{"a", twebPrior, 3}, {"b", twebPrior, 1}}})
+	m := NewMapper(Setup{g, 1, []Classifier{{"a", twebPrior, 3, false}, {"b", twebPrior, 1, false}}})
 	m.Plane([][]Plane{p[:3], p[3:]}, nil)
 	for i := range g * g {
 		var q [4][]float64
@@ -137,7 +137,7 @@ func TestDecisions(t *testing.T) {
 func TestUtilitiesOfKnownMaps(t *testing.T) {
 	const g = 6
 	void, sheet, half := uniformPlane(g*g, PMF{1}), uniformPlane(g*g, PMF{0, 1}), uniformPlane(g*g, PMF{0.5, 0.5})
-	setup := Setup{g, 1, []Classifier{{"origami", PMF{0.89459, 0.06727, 0.02249, 0.01565}, 2}, {"even", PMF{0.25, 0.25, 0.25, 0.25}, 3}}}
+	setup := Setup{g, 1, []Classifier{{"origami", PMF{0.89459, 0.06727, 0.02249, 0.01565}, 2, false}, {"even", PMF{0.25, 0.25, 0.25, 0.25}, 3, false}}}
 	s := summarise(t, setup, func(x int) ([][]Plane, []uint8) {
 		if x < 2 {
 			return [][]Plane{{void, sheet}, {sheet, sheet, sheet}}, slices.Repeat([]uint8{1}, g*g)
@@ -159,7 +159,7 @@ func TestUtilitiesOfKnownMaps(t *testing.T) {
 
 func TestUndefinedUtilities(t *testing.T) {
 	p := uniformPlane(4, PMF{0.5, 0.5})
-	s := summarise(t, Setup{2, 1, []Classifier{{"never", PMF{0.25, 0.75}, 1}, {"surprised", PMF{1}, 1}}},
+	s := summarise(t, Setup{2, 1, []Classifier{{"never", PMF{0.25, 0.75}, 1, false}, {"surprised", PMF{1}, 1, false}}},
 		func(int) ([][]Plane, []uint8) { return [][]Plane{{p}, {p}}, nil })
 	never := s.Classifiers["never"]
 	near(t, "U1 with impossible types absent", never.U1, 1-math.Log2(3)/2, 1e-7)
@@ -184,7 +184,7 @@ func TestJackknifeMatchesScatter(t *testing.T) {
 	}
 	var u1, u1Error, prime, primeError []float64
 	for range maps {
-		c := summarise(t, Setup{g, 1, []Classifier{{"c", twebPrior, 1}}}, func(int) ([][]Plane, []uint8) {
+		c := summarise(t, Setup{g, 1, []Classifier{{"c", twebPrior, 1, false}}}, func(int) ([][]Plane, []uint8) {
 			return [][]Plane{{planeOf(g*g, func(int) PMF { return frequencies(random, 8) })}}, mask
 		}).Classifiers["c"]
 		u1, u1Error = append(u1, *c.U1), append(u1Error, *c.U1Error)

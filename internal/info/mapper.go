@@ -12,7 +12,13 @@ type Classifier struct {
 	Name   string
 	Prior  PMF
 	Models int // how many posteriors it has, the fiducial one first
+	// GivenJS is for one posterior that comes with a finished map of JS among models: the caller
+	// fills Maps.JSModels before each plane.
+	GivenJS bool
 }
+
+// ComparesModels reports whether the classifier has a map of JS among models.
+func (c Classifier) ComparesModels() bool { return c.Models > 1 || c.GivenJS }
 
 // Pairs lists the pairs of classifiers (a, b) with a < b, in the order of Maps.JSPairs.
 func (s Setup) Pairs() [][2]int {
@@ -52,7 +58,7 @@ func NewMapper(s Setup) *Mapper {
 	m := &Mapper{setup: s, pairs: s.Pairs(), mix: make([]float64, g), sum: make([]float64, g)}
 	for _, c := range s.Classifiers {
 		var js []float32
-		if c.Models > 1 {
+		if c.ComparesModels() {
 			js = make([]float32, g*g)
 		}
 		m.JSModels = append(m.JSModels, js)

@@ -107,7 +107,7 @@ func (t *Totals) Summary() (*Summary, error) {
 		c.Entropy, _ = t.mean(q, observed, 1)
 		c.U1, c.U1Error = t.mean(q+1, observed, 1)
 		c.U1Prime, c.U1PrimeError = t.mean(q+1, unobserved, -1)
-		if spec.Models > 1 {
+		if spec.ComparesModels() {
 			c.U2, c.U2Error = t.mean(q+2, observed, 1)
 			c.U2Prime, c.U2PrimeError = t.mean(q+2, unobserved, -1)
 		}

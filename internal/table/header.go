@@ -11,11 +11,12 @@ type Header struct {
 	Path     string   // the file, for messages
 	Preamble []string // the comments, titles and header above the rows, without their #
 	Names    []string // the column names as written; nil if no line has one for each column
+	Units    []string // the row of units below the names, if there is one
 	Width    int      // the number of columns
 }
 
 // Column returns the index of the first of names that the table has, or -1. Letter case, blanks,
-// underscores, a unit in brackets and a column number such as "2:" do not count. If several
+// hyphens, underscores, a unit in brackets and a column number such as "2:" do not count. If several
 // columns then match, the one spelt exactly so is taken; without one it is an error.
 func (h *Header) Column(names ...string) (int, error) {
 	for _, name := range names {
@@ -52,12 +53,30 @@ func (h *Header) Require(names ...string) (int, error) {
 	return -1, fmt.Errorf("%s: no column %q among %.300q", h.Path, names[0], strings.Join(h.Names, ", "))
 }
 
+// Unit returns a column's unit in lower case, from brackets after its name or from the row of
+// units, or "" if none is stated.
+func (h *Header) Unit(col int) string {
+	var unit string
+	if col < len(h.Units) {
+		unit = h.Units[col]
+	}
+	if col < len(h.Names) {
+		if i := strings.IndexAny(h.Names[col], "(["); i > 0 {
+			unit = h.Names[col][i:]
+		}
+	}
+	return strings.ToLower(strings.Trim(unit, "()[] -"))
+}
+
 var (
 	decoration  = regexp.MustCompile(`^\d+:|\b\s*[(\[].*$`)
-	punctuation = strings.NewReplacer(" ", "", "\u00a0", "", "_", "", "[", "", "]", "", "'", "")
+	punctuation = strings.NewReplacer(" ", "", "\u00a0", "", "_", "", "-", "", "[", "", "]", "", "'", "")
 )
 
 // key reduces a column name to what identifies it.
 func key(name string) string {
 	return punctuation.Replace(strings.ToLower(decoration.ReplaceAllString(name, "")))
 }
+
+// SameName reports whether Column takes two names for the same.
+func SameName(a, b string) bool { return key(a) == key(b) }

@@ -29,6 +29,7 @@ type layout struct {
 	used    int // the same without columns that are empty throughout at the right
 	typical int // the median count of numbers in a row
 	names   []string
+	units   []string
 	start   int // index in lines of the first row
 	score   int // numbers found; the layout with the most wins
 	texts   int // other fields; the fewest wins a tie
@@ -65,7 +66,7 @@ func (r *Reader) findLayout(known []string) error {
 	if best == nil || best.start == len(best.lines) {
 		return fmt.Errorf("%s: the table has no rows", r.Path)
 	}
-	r.sep, r.Names, r.Width = best.sep, best.names, max(best.used, len(best.names))
+	r.sep, r.Names, r.Units, r.Width = best.sep, best.names, best.units, max(best.used, len(best.names))
 	for _, c := range best.lines[:best.start] {
 		r.Preamble = append(r.Preamble, uncomment(c.text))
 	}
@@ -115,6 +116,9 @@ func tryLayout(head []line, sep byte, known []string) *layout {
 	}
 	header := l.findHeader(sure, known)
 	l.start = l.findStart(header, sure)
+	if header >= 0 && header+1 < l.start && len(l.lines[header+1].fields) == l.width && !l.lines[header+1].comment {
+		l.units = l.lines[header+1].fields
+	}
 	if l.names != nil && l.width > 1 {
 		l.score *= 2
 	}

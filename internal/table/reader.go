@@ -60,7 +60,7 @@ func Open(path string, known ...string) (*Reader, error) {
 
 // NewReader is Open for a stream, which messages call by the given name.
 func NewReader(src io.Reader, name string, known ...string) (*Reader, error) {
-	r := &Reader{Row: Row{source: &source{path: name}}}
+	r := &Reader{Row: Row{source: &source{}}}
 	r.Path = name
 	r.scanner = bufio.NewScanner(transform.NewReader(src, unicode.BOMOverride(transform.Nop)))
 	r.scanner.Buffer(make([]byte, 1<<16), maxRecord)
@@ -68,7 +68,7 @@ func NewReader(src io.Reader, name string, known ...string) (*Reader, error) {
 	if err := r.findLayout(known); err != nil {
 		return nil, err
 	}
-	r.source.names = r.Names
+	r.source.header = &r.Header
 	return r, nil
 }
 

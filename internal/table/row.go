@@ -18,14 +18,13 @@ type Row struct {
 
 // source is what the rows of one file share.
 type source struct {
-	path         string
-	names        []string
+	header       *Header
 	decimalComma bool
 }
 
 // Errorf returns an error that starts with the row's file and line.
 func (r *Row) Errorf(format string, args ...any) error {
-	return fmt.Errorf("%s: line %d: %w", r.source.path, r.Line, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s: line %d: %w", r.source.header.Path, r.Line, fmt.Errorf(format, args...))
 }
 
 // Float returns the finite number in a column.
@@ -69,8 +68,8 @@ func (r *Row) Text(col int) string {
 }
 
 func (r *Row) columnName(col int) string {
-	if col < len(r.source.names) {
-		return fmt.Sprintf("%d (%.40s)", col+1, r.source.names[col])
+	if col < len(r.source.header.Names) {
+		return fmt.Sprintf("%d (%.40s)", col+1, r.source.header.Names[col])
 	}
 	return strconv.Itoa(col + 1)
 }
