@@ -1,0 +1,106 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"weft/internal/input"
+	"weft/internal/table"
+)
+
+// typedCatalogue writes a catalogue back as CSV: every row and column, then is_red if it came from
+// the colour cut, a column of types for each map, and the row's fate.
+type typedCatalogue struct {
+	path    string
+	source  *typer
+	file    *renameio.PendingFile
+	csv     *table.Writer
+	colours bool
+	fields  []string
+}
+
+func createTypedCatalogue(path string, source *typer) (*typedCatalogue, error) {
+	o := &typedCatalogue{path: path, source: source}
+	var added []string
+	if o.colours = source.Label != nil && source.Label.Source() == input.ColourCut; o.colours {
+		added = append(added, "is_red")
+	}
+	if source.maps != nil {
+		added = append(added, source.names...)
+	}
+	added = append(added, statusColumn)
+
+	// A column that has a new one's name is kept under another.
+	names := slices.Concat(source.Names, added)
+	for i, name := range source.Names {
+		if slices.ContainsFunc(added, func(other string) bool { return table.SameName(name, other) }) {
+			for slices.Contains(names, name) {
+				name = "old_" + name
+			}
+			names[i] = name
+		}
+	}
+	var err error
+	if o.file, err = renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666)); err != nil {
+		return nil, o.explain(err)
+	}
+	o.csv = table.NewWriter(o.file)
+	for col, unit := range source.Units[:min(len(source.Units), source.Width)] {
+		if unit != "" && !strings.ContainsAny(names[col], "([") && source.ScalesByUnit(col) {
+			names[col] += " [" + unit + "]"
+		}
+	}
+	_ = o.csv.Write(names...) // commit reports a failure
+	return o, nil
+}
+
+func (o *typedCatalogue) write(g *galaxy) error {
+	fields := o.fields[:0]
+	for col := range o.source.Width {
+		fields = append(fields, o.source.Text(col))
+	}
+	optional := func(v int, present bool) string {
+		if !present {
+			return ""
+		}
+		return strconv.Itoa(v)
+	}
+	if o.colours {
+		fields = append(fields, optional(g.label, g.label != input.NoLabel))
+	}
+	if o.source.maps != nil {
+		for _, t := range g.types {
+			fields = append(fields, optional(int(t), g.hasTypes()))
+		}
+	}
+	o.fields = append(fields, fateNames[g.fate]) //nolint:gocritic // fields is o.fields, reused
+	return o.explain(o.csv.Write(o.fields...))
+}
+
+func (o *typedCatalogue) commit() error {
+	if err := o.csv.Flush(); err != nil {
+		return o.explain(err)
+	}
+	return o.explain(o.file.CloseAtomicallyReplace())
+}
+
+// discard deletes the temporary file, unless it was committed.
+func (o *typedCatalogue) discard() { _ = o.file.Cleanup() }
+
+// explain names the file that the user asked for, not the temporary one.
+func (o *typedCatalogue) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", o.path, err)
+}
