@@ -72,3 +72,10 @@ func (f *Field) Plane(x int) []float32 {
 
 // Fetch copies the planes that the halo reaches from their owners.
 func (f *Field) Fetch(h *slab.Halo) error { return slab.Fetch(h, f.data, f.PlaneStride) }
+
+// FreeAll frees each of the fields.
+func FreeAll(fields []*Field) {
+	for _, f := range fields {
+		f.Free()
+	}
+}

@@ -26,7 +26,7 @@ func Load(p *float32) F { return archsimd.LoadFloat32x8((*[Width]float32)(unsafe
 func Store(p *float32, v F) { v.Store((*[Width]float32)(unsafe.Pointer(p))) }
 
 // Splat puts x in every lane.
-func Splat(x float32) F { return archsimd.BroadcastFloat32x8(x) }
+func Splat(x float32) F { return Quad{}.SetElem(0, x).Broadcast1To8() }
 
 // LoadI reads a vector of integers.
 func LoadI(p *int32) I { return archsimd.LoadInt32x8((*[Width]int32)(unsafe.Pointer(p))) }

@@ -17,7 +17,7 @@ func LoadQuad(p *float32) Quad { return archsimd.LoadFloat32x4((*[4]float32)(uns
 func StoreQuad(p *float32, v Quad) { v.Store((*[4]float32)(unsafe.Pointer(p))) }
 
 // SplatQuad puts x in all four lanes.
-func SplatQuad(x float32) Quad { return archsimd.BroadcastFloat32x4(x) }
+func SplatQuad(x float32) Quad { return Quad{}.SetElem(0, x).Broadcast1To4() }
 
 // Done clears the registers' upper lanes. On Intel processors scalar code is
 // slow after vector code until that is done.
