@@ -24,7 +24,7 @@ func referenceRows(t *testing.T, name string) [][]float64 {
 			continue
 		}
 		var row []float64
-		for _, field := range strings.Fields(line) {
+		for field := range strings.FieldsSeq(line) {
 			v, err := strconv.ParseFloat(field, 64)
 			if err != nil {
 				t.Fatal(err)

@@ -75,7 +75,7 @@ func TestValidateNamesTheParameter(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, spoil := range map[string]func(*Cosmology){
-		"h ":      func(c *Cosmology) { c.H = 70 },
+		"h (":     func(c *Cosmology) { c.H = 70 },
 		"omega_b": func(c *Cosmology) { c.OmegaB = 0.3 },
 		"wa":      func(c *Cosmology) { c.WA = math.NaN() },
 	} {

@@ -96,16 +96,19 @@ func (s *scale) drawBar(c canvas, beside vg.Rectangle) {
 	}
 	c.paste(bar.Rectangle, strip)
 	c.stroke(thin, bar.Path())
+	widest := vg.Length(0)
 	for _, t := range bar.y.ticks(height / 25) {
 		if s.open && t.value > 0.999*s.top {
 			t.text = "≥" + t.text
 		}
 		p := bar.point(1, t.value)
 		c.line(thin, p, p.Add(vg.Point{X: tickLength}))
-		label{text: t.text, size: smallText, align: alignLeft, fit: 23}.draw(c, p.Add(vg.Point{X: tickLength + 1.5}))
+		number := label{text: t.text, size: smallText, align: alignLeft, fit: 22}.fitted()
+		widest = max(widest, number.width())
+		number.draw(c, p.Add(vg.Point{X: tickLength + 1.5}))
 	}
 	label{text: s.label, size: bodyText, upright: true, fit: beside.Size().Y + 20}.
-		draw(c, vg.Point{X: beside.Max.X + barWidth - 6, Y: bar.Min.Y + height/2})
+		draw(c, vg.Point{X: bar.Max.X + widest + 10, Y: bar.Min.Y + height/2})
 }
 
 // roundUp gives the next round number that a colour bar can end on.

@@ -16,10 +16,10 @@ import (
 )
 
 // Figures are laid out in points, at the size at which a journal prints them.
-const (
-	pageWidth vg.Length = 510 // 180 mm: two columns
-	dpi                 = 300
-)
+const pageWidth vg.Length = 510 // 180 mm: two columns
+
+// dpi is the resolution of the PNG files.
+const dpi = 300
 
 // A figure is a drawing that can be rendered as PNG and as PDF.
 type figure struct {
@@ -82,7 +82,12 @@ func (f *figure) pdf() ([]byte, error) {
 		if side < sharp && side == img.Rect.Dy() {
 			img = resample(img, side*((sharp+side-1)/side))
 		}
+		// The PDF canvas puts an image's first row at the bottom.
+		surface.Push()
+		surface.Translate(vg.Point{Y: r.Min.Y + r.Max.Y})
+		surface.Scale(1, -1)
 		surface.DrawImage(r, img)
+		surface.Pop()
 	}})
 	var out bytes.Buffer
 	if _, err := surface.WriteTo(&out); err != nil {

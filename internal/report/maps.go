@@ -122,10 +122,10 @@ func (m *mapSet) figure(v *volume, at int, over overlay) (figure, error) {
 		m.drawOverlay(c, over, axes{Rectangle: cell, x: span{0, float64(v.grid)}, y: span{0, float64(v.grid)}})
 		a := axes{Rectangle: cell, x: v.extent(1 - v.normal), y: v.extent(2), title: m.panels[i].title}
 		if i%g.columns == 0 {
-			a.yLabel = "z [Mpc/h]"
+			a.yLabel = "z [" + v.unit + "]"
 		}
 		if i+g.columns >= g.panels && (g.panels%g.columns == 0 || i/g.columns == g.rows()-1) {
-			a.xLabel = string("yx"[v.normal]) + " [Mpc/h]"
+			a.xLabel = string("yx"[v.normal]) + " [" + v.unit + "]"
 		}
 		a.frame(c)
 		if i == 0 && m.scale.categories == nil {

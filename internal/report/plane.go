@@ -36,8 +36,9 @@ type volume struct {
 	file   *hdf5io.File
 	size   float64
 	corner []float64
-	grid   int // planes are numbered on a grid of this side
-	normal int // 0 to cut at constant x, 1 at constant y
+	unit   string // of length
+	grid   int    // planes are numbered on a grid of this side
+	normal int    // 0 to cut at constant x, 1 at constant y
 }
 
 // openVolume opens a file and reads its geometry. The caller closes the file.
@@ -61,13 +62,16 @@ func (v *volume) readGeometry() (err error) {
 	if v.corner, err = hdf5io.Attrs[float64](v.file, "/", "corner"); err != nil {
 		return err
 	}
+	if v.unit, err = v.file.Text("/", "length_unit"); err != nil {
+		return err
+	}
 	if len(v.corner) != 3 || !(v.size > 0) || !finite(v.size+v.corner[0]+v.corner[1]+v.corner[2]) {
 		return fmt.Errorf("%s: a box of size %g with its corner at %v cannot be drawn", v.file.Path(), v.size, v.corner)
 	}
 	return nil
 }
 
-// position is the coordinate of node i along an axis, in Mpc/h.
+// position is the coordinate of node i along an axis.
 func (v *volume) position(axis int, i float64) float64 {
 	return v.corner[axis] + i*v.size/float64(v.grid)
 }
@@ -79,7 +83,7 @@ func (v *volume) extent(axis int) span {
 
 // where names a plane, as in "x = 12.5 Mpc/h".
 func (v *volume) where(at int) string {
-	return fmt.Sprintf("%c = %s Mpc/h", "xy"[v.normal], fixedPoint(v.position(v.normal, float64(at)), decimalsFor(v.size, 4)))
+	return fmt.Sprintf("%c = %s %s", "xy"[v.normal], fixedPoint(v.position(v.normal, float64(at)), decimalsFor(v.size, 4)), v.unit)
 }
 
 // A cube is a dataset of shape [n,n,n], or one of the four in [4,n,n,n].
@@ -123,7 +127,9 @@ func (v *volume) cut(c cube, at int) (plane, error) {
 }
 
 // face turns the volume to the cut that shows most of the survey, and returns
-// that plane. Among equals it takes the one nearest the middle of the box.
+// that plane. Among equals it takes the one nearest the middle of the box. Cuts at
+// constant y count double: in equatorial coordinates they show the northern
+// galactic cap as the familiar fan, with the observer at its tip.
 func (v *volume) face(mask cube) (int, error) {
 	v.grid, v.normal = mask.side, 0
 	observed := [2][]int{make([]int, v.grid), make([]int, v.grid)}
@@ -135,7 +141,7 @@ func (v *volume) face(mask cube) (int, error) {
 		for i, value := range p.values {
 			if value > 0 {
 				observed[0][x]++
-				observed[1][i/v.grid]++
+				observed[1][i/v.grid] += 2
 			}
 		}
 	}

@@ -64,8 +64,8 @@ func decodeSummary[T any](dir string, text []byte, into *T) error {
 // A page is what the template shows, from the top down.
 type page struct {
 	Title, Subtitle string
-	Warning         string // what the reader must know before the answer
-	Answer          string
+	Warning         string   // what the reader must know before the answer
+	Answer          []string // its sentences
 	Opening         []table
 	Notes           []string
 	Slider          *slider

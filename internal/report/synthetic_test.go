@@ -13,7 +13,7 @@ import (
 
 // Names that would be markup, script or a shell command if they were not kept as text.
 const (
-	markupName = `<img src=x onerror="window.hit=1">`
+	markupName = `<img src=x onerror="window.hit=1">: 5%b`
 	shellName  = `$(id) & 'λ' <!--`
 	scriptName = `</script><script>window.hit=1</script>`
 )
@@ -50,6 +50,16 @@ func quadrant(x, y, z, n int) int {
 	return t
 }
 
+// certain gives four cubes that hold one in each type's quadrant.
+func certain(side int, one float32) []float32 {
+	return cubes(4, side, func(part, x, y, z int) float32 {
+		if part == quadrant(x, y, z, side) {
+			return one
+		}
+		return 0
+	})
+}
+
 // syntheticWeb writes the result of a run in which every voxel is certain of its
 // quadrant. The survey is a thin block, widest in the planes y = 3 to 5.
 func syntheticWeb(t *testing.T, names ...string) string {
@@ -62,7 +72,7 @@ func syntheticWeb(t *testing.T, names ...string) string {
 	ramp := cubes(1, n, func(_, x, y, z int) float32 { return float32(x+2*y+4*z) / 200 })
 	ramp[0], ramp[5*n] = float32(math.NaN()), float32(math.Inf(1))
 	must(t, hdf5io.SetAttr(f, "/", "box_size", testBox), hdf5io.SetAttrs(f, "/", "corner", testCorner),
-		f.SetText("/", "settings", "output = '"+scriptName+"'"),
+		f.SetText("/", "length_unit", "Mpc/h"), f.SetText("/", "settings", "output = '"+scriptName+"'"),
 		hdf5io.WriteAll(f, "/mask", cubes(1, n, func(_, x, y, z int) uint8 {
 			if x >= 2 && x < 12 && y >= 3 && y < 6 && z >= 1 && z < 7 {
 				return 1
@@ -75,14 +85,6 @@ func syntheticWeb(t *testing.T, names ...string) string {
 	s.Samples, s.Mock, s.Models = new(samples), true, []string{"lcdm", scriptName}
 	s.Galaxies = &info.Galaxies{Rows: 40, Used: 36, OutsideBox: 4, Labels: []string{"blue", scriptName}}
 	for i, name := range names {
-		certain := func(side int, one float32) []float32 {
-			return cubes(4, side, func(part, x, y, z int) float32 {
-				if part == quadrant(x, y, z, side) {
-					return one
-				}
-				return 0
-			})
-		}
 		group, lattice := "/"+name+"/", n*(1+i)
 		must(t, hdf5io.WriteAll(f, group+"posterior", certain(n, 1), 4, n, n, n),
 			hdf5io.WriteAll(f, "/truth/"+name, certain(n, 1), 4, n, n, n),

@@ -93,7 +93,7 @@ func (r *webResult) illustrate(dir string, p *page) error {
 			return err
 		}
 	}
-	figures = append(figures, utilityFigures(&r.summary)...)
+	figures = slices.Concat(figures, utilityFigures(&r.summary))
 	if r.summary.Mock {
 		for i := range figures {
 			figures[i].mark = strings.TrimSuffix("Mock data, "+figures[i].mark, ", ")

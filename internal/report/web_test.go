@@ -49,7 +49,7 @@ func TestWebReport(t *testing.T) {
 
 	t.Run("opens with the answer", func(t *testing.T) {
 		const shell = "$(id) &amp; &#39;λ&#39; &lt;!--"
-		for _, want := range []string{"For mapping the cosmic web, " + shell + " is best.", "25% above &lt;img", "3.0 times " + shell, "Mock data.", "y = 0.0 Mpc/h"} {
+		for _, want := range []string{"For mapping the cosmic web, " + shell + " is best: 25% above &lt;img", "3.0 times " + shell, "Mock data.", "y = 0.0 Mpc/h"} {
 			if !strings.Contains(page, want) {
 				t.Errorf("the page lacks %q", want)
 			}
@@ -91,14 +91,16 @@ func TestWebReport(t *testing.T) {
 		if i < 0 {
 			t.Fatal("no filaments")
 		}
-		slab := doc.Grid.Attribute[i].DataItem.DataItem
-		if slab[0].Content != "2 0 0 0 1 1 1 1 1 16 16 16" || slab[1].Content != "result.h5:/"+markupName+"/posterior" {
-			t.Errorf("filaments are %+v", slab)
-		}
-		nodes, err := hdf5io.Open(filepath.Join(dir, nodesFile))
+		file, dataset, _ := strings.Cut(doc.Grid.Attribute[i].DataItem.Location, ":")
+		nodes, err := hdf5io.Open(filepath.Join(dir, file))
 		must(t, err)
 		defer nodes.Close()
-		positions, err := hdf5io.ReadAll[float32](nodes, "/position")
+		filaments, err := hdf5io.ReadAll[float32](nodes, dataset)
+		must(t, err)
+		if want := certain(testGrid, 1)[2*len(filaments):][:len(filaments)]; !slices.Equal(filaments, want) {
+			t.Error("the view does not show the filaments")
+		}
+		positions, err := hdf5io.ReadAll[float32](nodes, nodesPath)
 		must(t, err)
 		if got := positions[3*((1*testGrid+2)*testGrid+3):][:3]; !slices.Equal(got, []float32{-90, -30, 50}) {
 			t.Errorf("node (1, 2, 3) is at %v", got)
@@ -151,11 +153,11 @@ func TestSliderKeepsToItsBudget(t *testing.T) {
 func TestAnswerRespectsTheErrors(t *testing.T) {
 	s := info.NewSummary()
 	s.Add("a").U1, s.Add("a").U1Error = new(0.50), new(0.03)
-	if got, want := webAnswer(s), "With a, the data give 0.500 Sh of information per observed voxel."; got != want {
+	if got, want := webAnswer(s)[0], "With a, the data give 0.500 Sh of information per observed voxel."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	s.Add("b").U1, s.Add("b").U1Error = new(0.54), new(0.03)
-	if got, want := webAnswer(s), "For mapping the cosmic web, b and a are level."; got != want {
+	if got, want := webAnswer(s)[0], "For mapping the cosmic web, b and a are level."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if got, want := aimTable(s).Rows[0][3], "8.0% above a, within the errors"; got != want {
@@ -191,7 +193,7 @@ func TestSlice(t *testing.T) {
 	defer f.Close()
 	must(t, hdf5io.SetAttr(f, "/", "box_size", testBox), hdf5io.SetAttrs(f, "/", "corner", testCorner),
 		hdf5io.WriteAll(f, "/tweb/type", cubes(1, n, func(_, x, y, z int) uint8 { return uint8(quadrant(x, y, z, n)) }), n, n, n),
-		f.Commit(), Slice(f.Path(), filepath.Join(dir, "slice.png")))
+		f.SetText("/", "length_unit", "cell"), f.Commit(), Slice(f.Path(), filepath.Join(dir, "slice.png")))
 	img, cell := readPNG(t, dir, "slice.png"), (&mapSet{panels: make([]panel, 1), scale: typeScale}).layout().cell(0)
 	for web, at := range [][2]float64{{0.75, 0.75}, {0.25, 0.25}, {0.75, 0.25}, {0.25, 0.75}} {
 		if got := colourAt(img, cell, at[0], at[1]); got != typeScale.palette[web] {

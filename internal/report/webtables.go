@@ -73,28 +73,28 @@ func margin(best, next standing) string {
 }
 
 // webAnswer says which classifier wins which of the main aims.
-func webAnswer(s *info.Summary) string {
+func webAnswer(s *info.Summary) []string {
 	if len(s.Order) == 1 {
 		name := s.Order[0]
 		if u1 := s.Classifiers[name].U1; u1 != nil {
-			return fmt.Sprintf("With %s, the data give %s Sh of information per observed voxel.", name, significant(*u1))
+			return []string{fmt.Sprintf("With %s, the data give %s Sh of information per observed voxel.", name, significant(*u1))}
 		}
 	}
-	var clauses []string
+	var sentences []string
 	for _, u := range info.AllUtilities {
 		list := standings(s, u)
 		switch {
 		case len(list) < 2 || strings.HasSuffix(u.Key, "_prime"):
 		case level(list[0], list[1]):
-			clauses = append(clauses, fmt.Sprintf("For %s, %s and %s are level.", u.Aim, list[0].name, list[1].name))
+			sentences = append(sentences, fmt.Sprintf("For %s, %s and %s are level.", u.Aim, list[0].name, list[1].name))
 		default:
-			clauses = append(clauses, fmt.Sprintf("For %s, %s is best.", u.Aim, list[0].name))
+			sentences = append(sentences, fmt.Sprintf("For %s, %s is best: %s.", u.Aim, list[0].name, margin(list[0], list[1])))
 		}
 	}
-	if len(clauses) == 0 {
-		return "This run has no utility on which classifiers can be compared."
+	if len(sentences) == 0 {
+		return []string{"This run has no utility on which classifiers can be compared."}
 	}
-	return strings.Join(clauses, " ")
+	return sentences
 }
 
 func aimTable(s *info.Summary) table {

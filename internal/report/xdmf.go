@@ -4,17 +4,19 @@ import (
 	"encoding/xml"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"weft/hdf5io"
 )
 
+// The XDMF file names only datasets in a small file beside it, for two reasons.
 // XDMF's regular meshes want x to vary fastest, and Weft's arrays have z fastest:
 // described so, the box would open as its mirror image. The mesh is therefore a
-// structured one, whose nodes' coordinates lie in a small file of their own.
+// structured one, which needs its nodes' positions. And ParaView's XDMF 3 readers
+// skip hyperslabs, so each map is a virtual dataset that shows its part of the result.
 const (
 	xdmfFile  = "result.xdmf"
-	nodesFile = "result.nodes.h5"
+	meshFile  = "result.xdmf.h5"
+	nodesPath = "/position"
 )
 
 type xdmf struct {
@@ -43,47 +45,24 @@ type xdmfAttribute struct {
 }
 
 type dataItem struct {
-	ItemType   string `xml:",attr,omitempty"`
 	Dimensions string `xml:",attr"`
-	NumberType string `xml:",attr,omitempty"`
-	Precision  int    `xml:",attr,omitempty"`
-	Format     string `xml:",attr,omitempty"`
-	Content    string `xml:",chardata"`
-	DataItem   []dataItem
+	NumberType string `xml:",attr"`
+	Precision  int    `xml:",attr"`
+	Format     string `xml:",attr"`
+	Location   string `xml:",chardata"`
 }
 
-func dimensions(dims ...int) string { return strings.Trim(fmt.Sprint(dims), "[]") }
-
-// storedItem points to a dataset of floats, or of bytes.
-func storedItem(file string, d *hdf5io.Dataset) dataItem {
-	item := dataItem{Dimensions: dimensions(d.Dims...), NumberType: "UChar", Precision: d.ElemSize, Format: "HDF", Content: file + ":" + d.Name}
-	if d.Float {
-		item.NumberType = "Float"
+// item points to a dataset of the mesh file, which holds floats or bytes as like does.
+func item(path, dimensions string, like *hdf5io.Dataset) dataItem {
+	number := "UChar"
+	if like.Float {
+		number = "Float"
 	}
-	return item
+	return dataItem{dimensions, number, like.ElemSize, "HDF", meshFile + ":" + path}
 }
 
-// item describes a cube; one of four is selected by its start, stride and count.
-func (c cube) item() dataItem {
-	whole, n := storedItem(resultFile, c.data), c.side
-	if len(c.lead) == 0 {
-		return whole
-	}
-	selection := dataItem{Dimensions: "3 4", NumberType: "Int", Format: "XML", Content: dimensions(c.lead[0], 0, 0, 0, 1, 1, 1, 1, 1, n, n, n)}
-	return dataItem{ItemType: "HyperSlab", Dimensions: dimensions(n, n, n), DataItem: []dataItem{selection, whole}}
-}
-
-// writeXDMF describes the mask and every late-time map that the page shows.
-func (r *webResult) writeXDMF(dir string) error {
-	nodes, err := r.writeNodes(filepath.Join(dir, nodesFile))
-	if err != nil {
-		return err
-	}
-	doc := xdmf{Version: "2.0"}
-	g := &doc.Grid
-	g.Name, g.GridType = "web", "Uniform"
-	g.Topology.TopologyType, g.Topology.Dimensions = "3DSMesh", dimensions(r.grid, r.grid, r.grid)
-	g.Geometry.GeometryType, g.Geometry.DataItem = "XYZ", nodes
+// lateCubes lists the mask and every late-time map that the page shows as it is stored.
+func (r *webResult) lateCubes() []cube {
 	cubes := []cube{r.mask}
 	for _, set := range r.sets {
 		for _, p := range set.panels {
@@ -92,32 +71,51 @@ func (r *webResult) writeXDMF(dir string) error {
 			}
 		}
 	}
-	for _, c := range cubes {
-		name := c.data.Name[1:]
+	return cubes
+}
+
+func (r *webResult) writeXDMF(dir string) error {
+	mesh, err := hdf5io.Create(filepath.Join(dir, meshFile))
+	if err != nil {
+		return err
+	}
+	defer mesh.Close()
+	nodes, err := r.writeNodes(mesh)
+	if err != nil {
+		return err
+	}
+	doc, shape := xdmf{Version: "2.0"}, fmt.Sprint(r.grid, r.grid, r.grid)
+	g := &doc.Grid
+	g.Name, g.GridType = "web", "Uniform"
+	g.Topology.TopologyType, g.Topology.Dimensions = "3DSMesh", shape
+	g.Geometry.GeometryType, g.Geometry.DataItem = "XYZ", item(nodesPath, shape+" 3", nodes)
+	for i, c := range r.lateCubes() {
+		name, path := c.data.Name[1:], fmt.Sprintf("/map%d", i)
 		if len(c.lead) > 0 {
 			name += "/" + typeNames[c.lead[0]]
 		}
-		g.Attribute = append(g.Attribute, xdmfAttribute{name, "Scalar", "Node", c.item()})
+		if err := mesh.View(path, c.data, c.lead...); err != nil {
+			return err
+		}
+		g.Attribute = append(g.Attribute, xdmfAttribute{name, "Scalar", "Node", item(path, shape, c.data)})
 	}
 	text, err := xml.MarshalIndent(doc, "", "  ")
 	if err != nil {
+		return err
+	}
+	if err := mesh.Commit(); err != nil {
 		return err
 	}
 	return save(filepath.Join(dir, xdmfFile), []byte(xml.Header+string(text)+"\n"))
 }
 
 // writeNodes stores the position of every node, which compresses to very little.
-func (v *volume) writeNodes(path string) (dataItem, error) {
-	file, err := hdf5io.Create(path)
-	if err != nil {
-		return dataItem{}, err
-	}
-	defer file.Close()
+func (v *volume) writeNodes(file *hdf5io.File) (*hdf5io.Dataset, error) {
 	n := v.grid
 	chunk := []int{1, n, n, 3}
-	data, err := hdf5io.CreateDataset[float32](file, "/position", []int{n, n, n, 3}, hdf5io.Storage{Chunk: chunk, Deflate: 1})
+	data, err := hdf5io.CreateDataset[float32](file, nodesPath, []int{n, n, n, 3}, hdf5io.Storage{Chunk: chunk, Deflate: 1})
 	if err != nil {
-		return dataItem{}, err
+		return nil, err
 	}
 	positions := make([]float32, 0, 3*n*n)
 	for x := range n {
@@ -128,8 +126,8 @@ func (v *volume) writeNodes(path string) (dataItem, error) {
 			}
 		}
 		if err := hdf5io.Write(data, positions, []int{x, 0, 0, 0}, chunk); err != nil {
-			return dataItem{}, err
+			return nil, err
 		}
 	}
-	return storedItem(nodesFile, data), file.Commit()
+	return data, nil
 }
