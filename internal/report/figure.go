@@ -28,6 +28,7 @@ type figure struct {
 	width, height  vg.Length
 	mark           string // printed in a strip above the drawing, so that it travels with the files
 	draw           func(c canvas)
+	moving         bool // the page fills in the panels, from the slider
 }
 
 // markHeight is the height of the strip that holds a figure's mark.
@@ -36,6 +37,7 @@ const markHeight vg.Length = 13
 // A canvas is what a figure draws on. The origin is at the bottom left.
 type canvas struct {
 	draw.Canvas
+	bare bool // leave the panels of maps empty
 	// paste fills a rectangle with an image, keeping the edges of its pixels sharp.
 	paste func(r vg.Rectangle, img *image.Paletted)
 }
@@ -53,12 +55,14 @@ func (f *figure) render(c canvas) {
 		draw(c, vg.Point{X: f.width - 4, Y: f.height + markHeight/2})
 }
 
-func (f *figure) png() ([]byte, error) {
+func (f *figure) png() ([]byte, error) { return f.raster(false) }
+
+func (f *figure) raster(bare bool) ([]byte, error) {
 	width, height := f.size()
 	surface := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))
 	pixels := surface.Image()
 	dots := func(l vg.Length) int { return int(math.Round(l.Dots(dpi))) }
-	f.render(canvas{draw.New(surface), func(r vg.Rectangle, img *image.Paletted) {
+	f.render(canvas{draw.New(surface), bare, func(r vg.Rectangle, img *image.Paletted) {
 		source := image.NewRGBA(img.Rect) // scaling is far quicker from RGBA
 		xdraw.Draw(source, img.Rect, img, image.Point{}, xdraw.Src)
 		target := image.Rect(dots(r.Min.X), dots(height-r.Max.Y), dots(r.Max.X), dots(height-r.Min.Y))
@@ -75,7 +79,7 @@ func encodePNG(img image.Image) ([]byte, error) {
 
 func (f *figure) pdf() ([]byte, error) {
 	surface := vgpdf.New(f.size())
-	f.render(canvas{draw.New(surface), func(r vg.Rectangle, img *image.Paletted) {
+	f.render(canvas{draw.New(surface), false, func(r vg.Rectangle, img *image.Paletted) {
 		// Viewers blur an image as they enlarge it, so repeat the pixels of a small one.
 		const sharp = 256
 		side := img.Rect.Dx()

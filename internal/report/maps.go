@@ -118,8 +118,10 @@ func (m *mapSet) figure(v *volume, at int, over overlay) (figure, error) {
 	}
 	g := m.layout()
 	f := g.figure(m.name, m.title, m.caption, func(c canvas, i int, cell vg.Rectangle) {
-		c.paste(cell, images[i])
-		m.drawOverlay(c, over, axes{Rectangle: cell, x: span{0, float64(v.grid)}, y: span{0, float64(v.grid)}})
+		if !c.bare {
+			c.paste(cell, images[i])
+			m.drawOverlay(c, over, axes{Rectangle: cell, x: span{0, float64(v.grid)}, y: span{0, float64(v.grid)}})
+		}
 		a := axes{Rectangle: cell, x: v.extent(1 - v.normal), y: v.extent(2), title: m.panels[i].title}
 		if i%g.columns == 0 {
 			a.yLabel = "z [" + v.unit + "]"
@@ -132,7 +134,7 @@ func (m *mapSet) figure(v *volume, at int, over overlay) (figure, error) {
 			m.scale.drawBar(c, g.bounds())
 		}
 	})
-	f.mark = "slice at " + v.where(at)
+	f.mark, f.moving = "slice at "+v.where(at), true
 	return f, nil
 }
 

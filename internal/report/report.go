@@ -6,6 +6,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"encoding/base64"
 	"encoding/json"
@@ -113,24 +114,30 @@ func saveFigures(dir string, figures []figure) ([]picture, error) {
 		return nil, err
 	}
 	pictures := make([]picture, len(figures))
-	return pictures, parallel(len(figures), func(i int) error {
-		f := &figures[i]
-		png, err := f.png()
-		if err != nil {
-			return err
-		}
-		pdf, err := f.pdf()
-		if err != nil {
-			return err
-		}
-		width, height := f.size()
-		pictures[i] = picture{Name: f.name, Title: f.title, Caption: f.caption, PNG: dataURL(png), Width: width.Points(), Height: height.Points()}
-		stem := filepath.Join(dir, f.name)
-		if err := save(stem+".png", png); err != nil {
-			return err
-		}
-		return save(stem+".pdf", pdf)
+	return pictures, parallel(len(figures), func(i int) (err error) {
+		pictures[i], err = figures[i].save(dir)
+		return err
 	})
+}
+
+func (f *figure) save(dir string) (picture, error) {
+	png, err := f.png()
+	if err != nil {
+		return picture{}, err
+	}
+	pdf, err := f.pdf()
+	if err != nil {
+		return picture{}, err
+	}
+	stem := filepath.Join(dir, f.name)
+	if err := cmp.Or(save(stem+".png", png), save(stem+".pdf", pdf)); err != nil {
+		return picture{}, err
+	}
+	if f.moving {
+		png, err = f.raster(true)
+	}
+	width, height := f.size()
+	return picture{Name: f.name, Title: f.title, Caption: f.caption, PNG: dataURL(png), Width: width.Points(), Height: height.Points()}, err
 }
 
 // save writes a file whole or not at all.

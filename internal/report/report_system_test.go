@@ -92,7 +92,7 @@ func shown(ctx context.Context, t *testing.T) color.Color {
 	at := evaluate[[2]int](ctx, t, `(async () => {
 		const border = document.querySelector("#truth rect:last-of-type");
 		border.scrollIntoView({block: "center"});
-		await border.previousElementSibling.querySelector("image").decode();
+		await document.getElementById("truth-strip").decode();
 		await new Promise(requestAnimationFrame);
 		const r = border.getBoundingClientRect();
 		return [Math.round(r.left + 0.3 * r.width), Math.round(r.bottom - 0.3 * r.height)];

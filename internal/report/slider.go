@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// The page shows each figure's PNG for its axes and colour bar, and lays the
+// The page shows each figure with empty panels, for its axes and colour bar, and lays the
 // chosen plane over the panels. A figure's panels for one plane are stacked into
 // one tall image, a strip, of which each panel shows its part.
 
@@ -16,6 +16,10 @@ type slider struct {
 	Frames     []frame
 	Home, Last int // indices into Frames
 }
+
+// Start is the frame that the page opens on. It is in the markup as well, for
+// viewers that run no script.
+func (s *slider) Start() *frame { return &s.Frames[s.Home] }
 
 // A frame is one plane of every map.
 type frame struct {
@@ -36,7 +40,8 @@ func (f *frame) bytes() int {
 // moving says where a figure's panels are, in points from its top left. Lengths
 // within a panel are in Units.
 type moving struct {
-	Top, Height               float64 // the part below the mark, which names one fixed plane
+	Top, Height               float64      // the part below the mark, which names one fixed plane
+	Strip                     template.URL // the first to be shown
 	Panels                    []window
 	Units, StripHeight        int
 	Outline                   string // a colour
@@ -48,12 +53,12 @@ type window struct {
 	StripY     int
 }
 
-func (m *mapSet) moving(f *figure) *moving {
+func (m *mapSet) moving(f *figure, strip template.URL) *moving {
 	g, ink := m.layout(), m.outlineColour()
 	_, height := f.size()
 	out := &moving{
 		Top: markHeight.Points(), Height: f.height.Points(),
-		Units: svgUnits, StripHeight: svgUnits * g.panels,
+		Strip: strip, Units: svgUnits, StripHeight: svgUnits * g.panels,
 		Outline:      fmt.Sprintf("#%02x%02x%02x", ink.R, ink.G, ink.B),
 		OutlineWidth: float64(outlineWidth / g.panel.X * svgUnits),
 	}
@@ -69,7 +74,7 @@ func (m *mapSet) moving(f *figure) *moving {
 
 // Limits that keep the page small enough to send by e-mail.
 const (
-	pageBudget   = 22e6 // bytes
+	pageBudget   = 23e6 // bytes
 	maxFrames    = 64
 	maxStripSide = 256 // pixels: about what a panel covers on a screen
 	coarseLevels = 4   // a strip keeps every fourth colour of a gradient
@@ -137,6 +142,7 @@ func (r *webResult) slider(budget int) (*slider, error) {
 	if err != nil {
 		return nil, err
 	}
+	budget -= each // for the copy in the markup
 	count := min(max(budget/each, 1), maxFrames)
 	for stride := (r.grid + count - 1) / count; ; stride *= 2 { // other planes may take more room
 		var planes []int

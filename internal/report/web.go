@@ -105,12 +105,14 @@ func (r *webResult) illustrate(dir string, p *page) error {
 	budget := int(pageBudget)
 	for i := range p.Figures {
 		budget -= len(p.Figures[i].PNG)
-		if i < len(r.sets) {
-			p.Figures[i].Moving = r.sets[i].moving(&figures[i])
-		}
 	}
-	p.Slider, err = r.slider(budget)
-	return err
+	if p.Slider, err = r.slider(budget); err != nil {
+		return err
+	}
+	for i, strip := range p.Slider.Start().Strips {
+		p.Figures[i].Moving = r.sets[i].moving(&figures[i], strip)
+	}
+	return nil
 }
 
 // page sets out the words and tables.

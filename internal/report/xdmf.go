@@ -112,8 +112,7 @@ func (r *webResult) writeXDMF(dir string) error {
 // writeNodes stores the position of every node, which compresses to very little.
 func (v *volume) writeNodes(file *hdf5io.File) (*hdf5io.Dataset, error) {
 	n := v.grid
-	chunk := []int{1, n, n, 3}
-	data, err := hdf5io.CreateDataset[float32](file, nodesPath, []int{n, n, n, 3}, hdf5io.Storage{Chunk: chunk, Deflate: 1})
+	data, err := hdf5io.CreateDataset[float32](file, nodesPath, []int{n, n, n, 3}, hdf5io.Storage{Chunk: []int{1, n, n, 1}, Deflate: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +124,7 @@ func (v *volume) writeNodes(file *hdf5io.File) (*hdf5io.Dataset, error) {
 				positions = append(positions, float32(v.position(0, float64(x))), float32(v.position(1, float64(y))), float32(v.position(2, float64(z))))
 			}
 		}
-		if err := hdf5io.Write(data, positions, []int{x, 0, 0, 0}, chunk); err != nil {
+		if err := hdf5io.Write(data, positions, []int{x, 0, 0, 0}, []int{1, n, n, 3}); err != nil {
 			return nil, err
 		}
 	}
