@@ -283,10 +283,13 @@ func TestRankingOfThePapersTable4(t *testing.T) {
 	if s.Rank(nil); s.Ranking.Scores[0].Classifier != "tweb" || len(s.Notes) != 0 {
 		t.Errorf("equal weights: %+v, %q", s.Ranking, s.Notes)
 	}
-	if s.Rank(Weights{"u1": 1, "u1_prime": 3, "u3": 1}); s.Ranking.Scores[0].Classifier != "diva" || len(s.Notes) != 1 {
+	if s.Rank(Weights{"u1": 1, "u1_prime": 3, "u3": 1}); s.Ranking.Scores[0].Classifier != "diva" || s.Ranking.Weights["u1"] != 0.25 {
 		t.Errorf("weight on U1′: %+v, %q", s.Ranking, s.Notes)
 	}
 	near(t, "DIVA's score", &s.Ranking.Scores[0].Score, (0.2664/0.4573+3)/4, 1e-15)
+	if s.Rank(Weights{"u2": 1}); s.Ranking != nil || len(s.Notes) != 1 {
+		t.Errorf("weight on U2 alone: %+v, %q", s.Ranking, s.Notes)
+	}
 	for _, bad := range []Weights{{"u4": 1}, {"u1": -1}, {"u1": 0}, {"u1": math.NaN()}} {
 		if bad.Check() == nil {
 			t.Errorf("%v was accepted", bad)

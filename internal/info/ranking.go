@@ -12,7 +12,7 @@ import (
 type Weights map[string]float64
 
 // Check refuses unknown keys, negative weights, and weights that are all zero. No weights at all
-// is valid, and means equal ones.
+// is valid, and means equal ones for U1, U2 and U3.
 func (w Weights) Check() error {
 	sum := 0.0
 	for _, key := range slices.Sorted(maps.Keys(w)) {
@@ -43,24 +43,17 @@ type Score struct {
 }
 
 // Rank sets s.Ranking from checked weights. The utilities have different units, so each is
-// divided by its best value. One that is undefined for some classifier is left out for all, with a
-// note if the user gave it a weight; if none remains there is no ranking.
+// divided by its best value. One that is undefined for some classifier is left out for all.
 func (s *Summary) Rank(weights Weights) {
 	ranking := &Ranking{Weights: Weights{}}
 	scores, sum := make([]float64, len(s.Order)), 0.0
+	if len(weights) == 0 {
+		weights = Weights{"u1": 1, "u2": 1, "u3": 1}
+	}
 	for _, u := range AllUtilities {
 		weight := weights[u.Key]
-		if len(weights) == 0 {
-			weight = 1
-		}
-		if weight == 0 {
-			continue
-		}
 		relative := s.relativeToBest(u)
-		if relative == nil {
-			if len(weights) > 0 {
-				s.Notes = append(s.Notes, u.Symbol+" has a weight but is left out of the ranking: it is undefined for some classifier, or zero for all")
-			}
+		if weight == 0 || relative == nil {
 			continue
 		}
 		ranking.Weights[u.Key] = weight
@@ -70,6 +63,7 @@ func (s *Summary) Rank(weights Weights) {
 		}
 	}
 	if s.Ranking = nil; sum == 0 {
+		s.Notes = append(s.Notes, "there is no ranking: no utility that has a weight is defined for every classifier")
 		return
 	}
 	for key := range ranking.Weights {

@@ -75,6 +75,9 @@ type typer struct {
 }
 
 func openTyper(spec GalaxySpec, maps *GalaxyMaps) (*typer, error) {
+	if maps != nil && !maps.Box.Placed() {
+		return nil, fmt.Errorf("the galaxies of %s cannot be placed: the box has no corner", spec.Catalogue)
+	}
 	wanted := spec.Types
 	if len(wanted) == 0 {
 		wanted = []string{"tweb", "diva", "origami", "vweb"}

@@ -19,19 +19,28 @@ func Direction(ra, dec float64) [3]float64 {
 // Box is a cube with a grid, whose node i lies at Corner + i·Size/Grid along each axis.
 type Box struct {
 	Size   float64
-	Corner [3]float64
+	Corner [3]float64 // NaN if it is not known
 	Grid   int
 }
 
+// Placed reports whether the corner is known.
+func (b Box) Placed() bool { return !math.IsNaN(b.Corner[0] + b.Corner[1] + b.Corner[2]) }
+
 func (b Box) String() string {
+	if !b.Placed() {
+		return fmt.Sprintf("%d³ voxels in %g Mpc/h", b.Grid, b.Size)
+	}
 	return fmt.Sprintf("%d³ voxels in %g Mpc/h from (%g, %g, %g)", b.Grid, b.Size, b.Corner[0], b.Corner[1], b.Corner[2])
 }
 
 // Matches reports whether two boxes have the same nodes, within a thousandth of a voxel.
+// A corner that is not known matches any.
 func (b Box) Matches(other Box) bool {
 	gap := math.Abs(b.Size - other.Size)
 	for axis, c := range b.Corner {
-		gap = max(gap, math.Abs(c-other.Corner[axis]))
+		if b.Placed() && other.Placed() {
+			gap = max(gap, math.Abs(c-other.Corner[axis]))
+		}
 	}
 	return b.Grid == other.Grid && gap <= 1e-3*b.Size/float64(b.Grid)
 }
