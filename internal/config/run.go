@@ -1,6 +1,9 @@
 package config
 
-import "weft/internal/cosmo"
+import (
+	"weft/internal/cosmo"
+	"weft/internal/info"
+)
 
 // Run holds the settings of a cosmic-web run.
 type Run struct {
@@ -8,9 +11,11 @@ type Run struct {
 	Seed       int64    `toml:"seed" default:"1" min:"0" help:"Seed of the mock and of the prior realisations."`
 	Checkpoint Duration `toml:"checkpoint" default:"15m" resume:"free" help:"The longest time for which a team keeps finished samples unsaved."`
 
+	Weights info.Weights `toml:"weights" resume:"free" example:"{u1 = 2, u3 = 1}" help:"How much u1, u1_prime, u2, u2_prime and u3 count in the ranking of the classifiers; also written as a [weights] table. One left out counts for nothing. By default all count equally."`
+
 	Box         Box          `toml:"box" help:"The periodic volume and the grid of the maps. Geometry that the sample files state wins."`
 	Simulation  Simulation   `toml:"simulation" help:"The COLA simulation that evolves each linear sample to the present."`
-	Cosmology   Cosmology    `toml:"cosmology" help:"The flat cosmology that all models share. What is left out comes from the sample files if they state it."`
+	Cosmology   Cosmology    `toml:"cosmology" help:"The flat cosmology that all models share. Values that the sample files state win."`
 	Samples     Samples      `toml:"samples" help:"The posterior samples: set either mock or files."`
 	Mock        Mock         `toml:"mock" help:"The made-up survey behind mock samples."`
 	Prior       Prior        `toml:"prior" help:"The volume fractions of the web types without data. Files or values take the place of Weft's own realisations."`
@@ -18,7 +23,6 @@ type Run struct {
 	Classifiers []Classifier `toml:"classifiers" help:"Classifiers, all applied in one pass over the samples. The default is tweb, diva and origami, or tweb alone for densities."`
 	Mask        Mask         `toml:"mask" help:"The survey response; a voxel is observed where it is positive. Without a file a mock has a wedge, and other samples are observed everywhere."`
 	Galaxies    Galaxies     `toml:"galaxies" help:"Galaxies for U3. Without a file a mock draws its own."`
-	Weights     Weights      `toml:"weights" help:"How much each utility counts in the ranking of the classifiers."`
 }
 
 // Box is the [box] table.
@@ -59,14 +63,15 @@ const (
 
 // Samples is the [samples] table.
 type Samples struct {
-	Mock        *int     `toml:"mock" min:"1" max:"65535" resume:"free" example:"100" help:"Number of samples to draw from the built-in mock. Raise it to extend a finished run."`
-	Files       Path     `toml:"files" resume:"free" example:"\"chain/mcmc_*.h5\"" help:"Pattern of the sample files, taken in natural order. Add :/path to pick an HDF5 dataset."`
-	Kind        string   `toml:"kind" oneof:"linear|white-noise|density|snapshot" example:"\"linear\"" help:"What the files hold: a linear density contrast, its white noise, an evolved density, or particles."`
-	BurnIn      int      `toml:"burn_in" default:"0" min:"0" resume:"free" help:"Files to skip at the start."`
-	Thin        int      `toml:"thin" default:"1" min:"1" resume:"free" help:"Take one file in this many."`
-	Sign        *int     `toml:"sign" min:"-1" max:"1" example:"1" help:"-1 if a linear or white-noise field is stored with its sign flipped. The default comes from the file's evolved density if it has one, and is otherwise 1."`
-	ScaleFactor *float64 `toml:"scale_factor" above:"0" max:"1" example:"1.0" help:"The scale factor of a linear field. The default is the file's own, or 1."`
-	Lattice     Path     `toml:"lattice" example:"\"ics.hdf5\"" help:"An initial-conditions snapshot that says where each particle ID began."`
+	Mock              *int     `toml:"mock" min:"1" max:"65535" resume:"free" example:"100" help:"Number of samples to draw from the built-in mock. Raise it to extend a finished run."`
+	Files             Path     `toml:"files" resume:"free" example:"\"chain/mcmc_*.h5\"" help:"Pattern of the sample files, taken in natural order. Add :/path to pick an HDF5 dataset."`
+	Kind              string   `toml:"kind" oneof:"linear|white-noise|density|snapshot" example:"\"linear\"" help:"What the files hold: a linear density contrast, its white noise, an evolved density, or particles."`
+	BurnIn            int      `toml:"burn_in" default:"0" min:"0" resume:"free" help:"Files to skip at the start."`
+	Thin              int      `toml:"thin" default:"1" min:"1" resume:"free" help:"Take one file in this many."`
+	Sign              *int     `toml:"sign" min:"-1" max:"1" example:"1" help:"-1 if a linear or white-noise field is stored with its sign flipped. The default comes from the file's evolved density if it has one, and is otherwise 1."`
+	ScaleFactor       *float64 `toml:"scale_factor" above:"0" max:"1" example:"1.0" help:"The scale factor of a linear field. The default is the file's own, or 1."`
+	Unit              string   `toml:"unit" oneof:"kpc/h|Mpc/h" example:"\"kpc/h\"" help:"The length unit of snapshots that do not state theirs."`
+	InitialConditions Path     `toml:"initial_conditions" example:"\"ics.hdf5\"" help:"An initial-conditions snapshot that says where each particle ID began."`
 }
 
 // Evolved reports whether another program has evolved the samples, so that
@@ -113,13 +118,4 @@ type Galaxies struct {
 	File  Path    `toml:"file" resume:"free" example:"\"galaxies.csv\"" help:"A catalogue with ra, dec and redshift: FITS, CSV or text."`
 	Label string  `toml:"label" resume:"free" example:"\"morphology\"" help:"The column that the types should predict. The default is the colour, red or blue."`
 	Alpha float64 `toml:"alpha" default:"1" min:"1" resume:"free" help:"Aversion to risk in the decision maps. At 1 every voxel is decided."`
-}
-
-// Weights is the [weights] table.
-type Weights struct {
-	U1      float64 `toml:"u1" json:"u1" default:"1" min:"0" resume:"free" help:"Information gained in the observed volume."`
-	U1Prime float64 `toml:"u1_prime" json:"u1_prime" default:"0" min:"0" resume:"free" help:"Lack of spurious gain outside it."`
-	U2      float64 `toml:"u2" json:"u2" default:"1" min:"0" resume:"free" help:"Power to tell the models apart in the observed volume."`
-	U2Prime float64 `toml:"u2_prime" json:"u2_prime" default:"0" min:"0" resume:"free" help:"Lack of spurious differences outside it."`
-	U3      float64 `toml:"u3" json:"u3" default:"1" min:"0" resume:"free" help:"Power to predict the galaxies' labels."`
 }

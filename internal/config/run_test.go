@@ -104,7 +104,7 @@ func TestFormatRoundTrips(t *testing.T) {
 
 func TestIdentityLeavesOutWhatMayChange(t *testing.T) {
 	a, b := SDSS(), SDSS()
-	b.Samples.Mock, b.Output, b.Weights.U3, b.Models[1].W0 = new(5), "elsewhere", 2, -0.8
+	b.Samples.Mock, b.Output, b.Weights, b.Models[1].W0 = new(5), "elsewhere", map[string]float64{"u3": 2}, -0.8
 	want := Identity(a)
 	want["models[2].w0"] = "-0.8"
 	if diff := cmp.Diff(want, Identity(b)); diff != "" {

@@ -22,7 +22,7 @@ const (
 // the first contradiction. What depends on the input files is checked when
 // they are opened.
 func (r *Run) Validate() error {
-	for _, check := range []func() error{r.checkSamples, r.checkModels, r.checkClassifiers, r.checkPrior} {
+	for _, check := range []func() error{r.checkSamples, r.checkModels, r.checkClassifiers, r.checkPrior, r.Weights.Check} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -36,8 +36,6 @@ func (r *Run) Validate() error {
 		return errors.New("mask.distance must be [nearest, farthest]")
 	case r.Galaxies.Label != "" && r.Galaxies.File == "":
 		return errors.New("galaxies.label needs a catalogue in galaxies.file")
-	case r.Weights == Weights{}:
-		return errors.New("at least one of the weights must be positive")
 	}
 	return nil
 }
@@ -63,8 +61,8 @@ func (r *Run) checkSamples() error {
 		return errors.New("samples.sign is for linear and white-noise fields only")
 	case s.ScaleFactor != nil && s.Kind != Linear:
 		return errors.New("samples.scale_factor is for linear fields only")
-	case s.Lattice != "" && s.Kind != Snapshot:
-		return errors.New("samples.lattice is for snapshots only")
+	case (s.Unit != "" || s.InitialConditions != "") && s.Kind != Snapshot:
+		return errors.New("samples.unit and samples.initial_conditions are for snapshots only")
 	case s.Kind == Snapshot && r.Box.Grid == nil:
 		return errors.New("snapshots need box.grid, the size of the maps")
 	}
@@ -94,6 +92,9 @@ func (r *Run) checkModels() error {
 		}
 		if err := c.Validate(); err != nil {
 			return fmt.Errorf("the cosmology of model %q: %w", m.Name, err)
+		}
+		if m.Spectrum != "" && r.Models[0].Spectrum == "" {
+			return fmt.Errorf("model %q has a spectrum table and the fiducial has none: the models would differ by the error of the fitting formula", m.Name)
 		}
 		if m.W0+m.WA >= 0 {
 			return fmt.Errorf("model %q has w0 + wa >= 0, and so no matter era in which to start", m.Name)
