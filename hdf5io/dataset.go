@@ -197,3 +197,35 @@ func WriteAll[T Number](f *File, name string, values []T, dims ...int) error {
 	}
 	return Write(d, values, make([]int, len(dims)), dims)
 }
+
+// Hollow reports whether the file holds fewer bytes than the dataset's shape
+// needs, so that reading would make up the rest. No compression of measured
+// numbers comes near the ratio allowed here.
+func (d *Dataset) Hollow() (hollow bool) {
+	const bestCompression = 1 << 12
+	_ = withLibrary(func(c *call) { // a failure counts as no bytes
+		creation := c.temp(C.H5Dget_create_plist(d.id))
+		stored := float64(C.H5Dget_storage_size(d.id))
+		if C.H5Pget_nfilters(creation) > 0 {
+			stored *= bestCompression
+		}
+		hollow = C.H5Pget_layout(creation) != C.H5D_VIRTUAL && stored < float64(d.Len())*float64(d.ElemSize)
+	})
+	return hollow
+}
+
+// Member returns a numeric member of a dataset that holds one record, and
+// whether there is such a member.
+func (f *File) Member(dataset, member string) (value float64, found bool) {
+	err := withLibrary(func(c *call) {
+		id := c.temp(C.H5Dopen2(f.id, c.text(dataset), C.H5P_DEFAULT))
+		found = C.H5Sget_simple_extent_npoints(c.temp(C.H5Dget_space(id))) == 1 &&
+			C.H5Tget_member_index(c.temp(C.H5Dget_type(id)), c.text(member)) >= 0
+		if found {
+			record := c.temp(C.H5Tcreate(C.H5T_COMPOUND, C.size_t(unsafe.Sizeof(value))))
+			c.ok(C.H5Tinsert(record, c.text(member), 0, nativeType[float64]()))
+			c.ok(C.H5Dread(id, record, C.H5S_ALL, C.H5S_ALL, C.H5P_DEFAULT, unsafe.Pointer(&value)))
+		}
+	})
+	return value, found && err == nil
+}

@@ -3,7 +3,7 @@ package hdf5io
 /*
 #include <hdf5.h>
 
-static hid_t openReadOnly(const char *name) { return H5Fopen(name, H5F_ACC_RDONLY, H5P_DEFAULT); }
+static hid_t openReadOnly(const char *name, hid_t access) { return H5Fopen(name, H5F_ACC_RDONLY, access); }
 static hid_t createEmpty(const char *name, hid_t creation, hid_t access) { return H5Fcreate(name, H5F_ACC_TRUNC, creation, access); }
 */
 import "C"
@@ -37,7 +37,12 @@ type File struct {
 // Open opens a file for reading.
 func Open(path string) (*File, error) {
 	f := &File{path: path}
-	err := withLibrary(func(c *call) { f.id = c.kept(C.openReadOnly(c.text(path))) })
+	err := withLibrary(func(c *call) {
+		// A strided read fetches this many bytes for each row, however short.
+		access := c.temp(C.H5Pcreate(C.H5P_CLS_FILE_ACCESS_ID_g))
+		c.ok(C.H5Pset_sieve_buf_size(access, 4096))
+		f.id = c.kept(C.openReadOnly(c.text(path), access))
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
