@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -25,7 +24,10 @@ type Array struct {
 	file    *hdf5io.File // HDF5
 	dataset *hdf5io.Dataset
 
-	raw     *os.File // the other formats
+	raw interface { // the other formats
+		io.ReaderAt
+		io.Closer
+	}
 	offset  int64
 	element element
 	fortran bool

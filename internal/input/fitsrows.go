@@ -117,10 +117,7 @@ func (b *fitsBatch) load(t *fitsTable, start, end int) error {
 
 // resize gives *s the length n, with any contents, and returns it.
 func resize[T any](s *[]T, n int) []T {
-	if cap(*s) < n {
-		*s = make([]T, n)
-	}
-	*s = (*s)[:n]
+	*s = resized(*s, n)
 	return *s
 }
 
