@@ -85,7 +85,9 @@ func (n *Network) Key(purpose string) []byte {
 // Server returns a gRPC server for holders of the secret.
 func (n *Network) Server(window int32) *grpc.Server {
 	return grpc.NewServer(
-		grpc.Creds(n.tls),
+		grpc.Creds(batched{n.tls, buffer(window)}),
+		grpc.WriteBufferSize(buffer(window)),
+		grpc.ReadBufferSize(0),
 		grpc.ForceServerCodecV2(newCodec()),
 		experimental.BufferPool(buffers),
 		grpc.StaticStreamWindowSize(window),
@@ -99,7 +101,9 @@ func (n *Network) Server(window int32) *grpc.Server {
 // Dial returns a connection to a server of the same run.
 func (n *Network) Dial(address string, window int32) (*grpc.ClientConn, error) {
 	return grpc.NewClient("passthrough:///"+address,
-		grpc.WithTransportCredentials(n.tls),
+		grpc.WithTransportCredentials(batched{n.tls, buffer(window)}),
+		grpc.WithWriteBufferSize(buffer(window)),
+		grpc.WithReadBufferSize(0),
 		grpc.WithNoProxy(), // clusters often set https_proxy
 		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(newCodec()), grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		experimental.WithBufferPool(buffers),
@@ -112,3 +116,6 @@ func (n *Network) Dial(address string, window int32) (*grpc.ClientConn, error) {
 
 // Patience is about how long a silent process is waited for.
 func (n *Network) Patience() time.Duration { return n.patience }
+
+// buffer is the size of the reads and writes of a connection with the given window.
+func buffer(window int32) int { return int(window) / 16 }

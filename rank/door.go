@@ -122,7 +122,7 @@ func (d *door) connect(ctx context.Context, form *proto.Form, m *meter) (*team, 
 			case p > t.member:
 				l, err = d.await(t.ctx, d.ticket(form.Team, p, t.member))
 			case other.Network != "" && other.Network == d.contact.Network:
-				l, err = dialLocal(t.ctx, other.Socket, d.ticket(form.Team, t.member, p), len(t.links))
+				l, err = dialLocal(t.ctx, other.Socket, d.ticket(form.Team, t.member, p))
 			default:
 				l, err = d.dialRemote(t.ctx, other.Address, d.ticket(form.Team, t.member, p))
 			}
