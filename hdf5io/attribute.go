@@ -6,6 +6,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -40,6 +41,7 @@ func SetAttr[T Number](f *File, object, name string, value T) error {
 
 // SetAttrs gives an object a new attribute that is a vector.
 func SetAttrs[T Number](f *File, object, name string, values []T) error {
+	values = slices.Clone(values) // cgo refuses memory inside an object that has pointers
 	return f.change(attrLabel(object, name), func(c *call) {
 		f.setAttr(c, object, name, nativeType[T](), []int{len(values)}, unsafe.Pointer(unsafe.SliceData(values)))
 	})

@@ -34,14 +34,19 @@ func writeExample(path string, s hdf5io.Storage) error {
 	if err != nil {
 		return err
 	}
+	mixed := struct {
+		pointer *hdf5io.File
+		corner  [3]int
+		ids     [1]uint64
+	}{f, [3]int{-7, 0, 7}, [1]uint64{1<<63 + 1}}
 	return errors.Join(
 		hdf5io.Write(d, []uint16{7, 8, 9, 10, 11, 12}, []int{1, 0, 0}, []int{1, 2, 3}),
 		hdf5io.Write(d, []uint16{1, 2, 3, 4, 5, 6}, []int{0, 0, 0}, []int{1, 2, 3}),
-		hdf5io.WriteAll(f, "ids", []uint64{1<<63 + 1}),
+		hdf5io.WriteAll(f, "ids", mixed.ids[:]),
 		hdf5io.WriteAll(f, "empty", []int{}),
 		f.Link("/a/b/cube", "/c/same"),
 		hdf5io.SetAttr(f, "/", "box", 187.5),
-		hdf5io.SetAttrs(f, "/a/b/cube", "corner", []int{-7, 0, 7}),
+		hdf5io.SetAttrs(f, "/a/b/cube", "corner", mixed.corner[:]),
 		f.SetText("/new", "unit", "h⁻¹ Mpc"),
 		f.Commit())
 }

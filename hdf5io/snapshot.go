@@ -71,7 +71,7 @@ func writeSnapshotHeader(f *File, l *mesh.Lattice, c cosmo.Cosmology) error {
 	}{
 		{"BoxSize", l.Box}, {"Time", 1}, {"Redshift", 0},
 		{"Omega0", c.OmegaM}, {"OmegaLambda", 1 - c.OmegaM}, {"OmegaBaryon", c.OmegaB}, {"HubbleParam", c.H},
-		{"sigma8", c.Sigma8}, {"n_s", c.NS}, {"w0", c.W0}, {"wa", c.WA},
+		{"w0", c.W0}, {"wa", c.WA},
 		{"UnitLength_in_cm", CentimetresPerMpc}, {"UnitMass_in_g", 1.989e43}, {"UnitVelocity_in_cm_per_s", 1e5},
 	} {
 		err = cmp.Or(err, SetAttr(f, header, a.name, a.value))

@@ -209,7 +209,7 @@ func settleBox(name string, stated, given float64) (float64, error) {
 	case stated == 0:
 		return given, nil
 	case given != 0 && math.Abs(given-stated) > 1e-4*stated:
-		return 0, fmt.Errorf("%s: its box is %g Mpc/h, not the %g given", name, stated, given)
+		return 0, fmt.Errorf("%s: its box is %.8g Mpc/h, not the %g given", name, stated, given)
 	}
 	return stated, nil
 }
