@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"weft/hdf5io"
 	"weft/internal/info"
+	"weft/internal/slab"
 )
 
 var catalogueRows = command.Flags().IntSlice("galaxies", []int{1e6, 1e7}, "`rows` of the catalogues to time")
@@ -32,7 +34,7 @@ func timeGalaxies(b *bench) error {
 			last, err = b.weft(args...)
 			return err
 		})
-		rows = append(rows, []string{fmt.Sprint(args), galaxies, figure(seconds), figure(float64(last.peak) / (1 << 20))})
+		rows = append(rows, []string{strings.Join(args, " "), galaxies, figure(seconds), figure(float64(last.peak) / (1 << 20))})
 		return err
 	}
 	if err := add("", "compare", "result.h5"); err != nil {
@@ -55,7 +57,7 @@ func timeGalaxies(b *bench) error {
 
 // writeRandomMaps writes a result in the SDSS box whose posteriors repeat a few random planes.
 func writeRandomMaps(path string, grid int) error {
-	f, err := hdf5io.Create(path)
+	f, err := hdf5io.CreateMaps(path)
 	if err != nil {
 		return err
 	}
@@ -63,10 +65,10 @@ func writeRandomMaps(path string, grid int) error {
 	random, area := rand.New(rand.NewPCG(1, 1)), grid*grid
 	prior := info.PMF{0.25, 0.25, 0.25, 0.25}
 	// A failed write is sticky: Commit returns it.
-	_ = hdf5io.SetAttr(f, "/", "box_size", 750.0)
-	_ = hdf5io.SetAttrs(f, "/", "corner", []float64{-700, -375, -50})
+	_ = hdf5io.SetAttr(f.File, "/", "box_size", 750.0)
+	_ = hdf5io.SetAttrs(f.File, "/", "corner", []float64{-700, -375, -50})
 	_ = f.SetText("/", "models", "a\nb\nc")
-	_ = hdf5io.WriteAll(f, "/mask", slices.Repeat([]uint8{1}, grid*area), grid, grid, grid)
+	fill(f, "/mask", slices.Repeat([]uint8{1}, area), grid, grid, grid)
 	for _, classifier := range []string{"/tweb", "/diva", "/origami"} {
 		var plane info.Plane
 		for _, name := range []string{"/models/c/posterior", "/models/b/posterior", "/posterior"} {
@@ -77,19 +79,23 @@ func writeRandomMaps(path string, grid int) error {
 					plane[t] = append(plane[t], p)
 				}
 			}
-			var cubes []float32
-			for _, values := range plane {
-				cubes = append(cubes, slices.Repeat(values, grid)...)
-			}
-			_ = hdf5io.WriteAll(f, classifier+name, cubes, info.Types, grid, grid, grid)
+			fill(f, classifier+name, slices.Concat(plane[:]...), info.Types, grid, grid, grid)
 		}
 		decisions := make([]uint8, area)
 		info.Decide(decisions, plane, prior, 1)
-		_ = hdf5io.WriteAll(f, classifier+"/prior", prior[:])
-		_ = hdf5io.WriteAll(f, classifier+"/decision", slices.Repeat(decisions, grid), grid, grid, grid)
-		_ = hdf5io.SetAttr(f, classifier+"/decision", "alpha", 1.0)
+		_ = hdf5io.WriteAll(f.File, classifier+"/prior", prior[:])
+		fill(f, classifier+"/decision", decisions, grid, grid, grid)
+		_ = hdf5io.SetAttr(f.File, classifier+"/decision", "alpha", 1.0)
 	}
 	return f.Commit()
+}
+
+// fill creates a map with the same values in every x-plane. Commit reports a failure.
+func fill[T uint8 | float32](f *hdf5io.Maps, name string, plane []T, dims ...int) {
+	err := hdf5io.AddMap[T](f, name, dims...)
+	for x := 0; x < dims[len(dims)-1] && err == nil; x++ {
+		err = f.WritePlane(name, x, slab.Bytes(plane))
+	}
 }
 
 // writeRandomCatalogue writes galaxies with the measured columns of the paper's catalogue.

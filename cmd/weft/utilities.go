@@ -96,19 +96,22 @@ func galaxyListing(s *info.Summary) listing {
 		return listing{}
 	}
 	l := listing{Title: "Catalogue"}
-	l.add("rows", strconv.FormatInt(g.Rows, 10))
+	if g.NotGalaxies > 0 {
+		l.add("stars and quasars", strconv.FormatInt(g.NotGalaxies, 10))
+	}
+	l.add("galaxies", strconv.FormatInt(g.Total, 10))
 	for _, left := range []struct {
 		why   string
 		count int64
 	}{
-		{"stars and quasars", g.NotGalaxies}, {"without a position", g.NoPosition}, {"outside the box", g.OutsideBox},
+		{"without a position", g.NoPosition}, {"outside the box", g.OutsideBox},
 		{"in unobserved voxels", g.Unobserved}, {"without a label", g.Unlabelled},
 	} {
 		if left.count > 0 {
-			l.add("left out: "+left.why, strconv.FormatInt(left.count, 10))
+			l.add("  "+left.why, strconv.FormatInt(left.count, 10))
 		}
 	}
-	l.add("galaxies used", strconv.FormatInt(g.Used, 10))
+	l.add("  used", strconv.FormatInt(g.Used, 10))
 	return l
 }
 

@@ -26,10 +26,12 @@ type Voxels struct {
 	Unobserved int `json:"unobserved"`
 }
 
-// Galaxies accounts for the rows of a catalogue: Rows is the sum of the other counts.
+// Galaxies accounts for the rows of a catalogue: Rows is NotGalaxies plus Total, and Total is the
+// sum of the counts after it.
 type Galaxies struct {
 	Rows        int64    `json:"rows"`
 	NotGalaxies int64    `json:"not_galaxies"` // stars and quasars, by the catalogue's class column
+	Total       int64    `json:"total"`
 	NoPosition  int64    `json:"no_position"`
 	OutsideBox  int64    `json:"outside_box"`
 	Unobserved  int64    `json:"unobserved"`

@@ -210,9 +210,7 @@ func TypeGalaxies(ctx context.Context, spec GalaxySpec, maps *GalaxyMaps, summar
 		}
 		census.add(&g, spec.Visit != nil)
 		if out != nil {
-			if err := out.write(&g); err != nil {
-				return err
-			}
+			out.write(&g)
 		}
 	}
 	if err := t.Err(); err != nil {
@@ -273,6 +271,7 @@ func (s *census) report(t *typer, summary *info.Summary, visitor func([3]float64
 	for _, count := range n {
 		tally.Rows += count
 	}
+	tally.Total = tally.Rows - tally.NotGalaxies
 	if t.maps != nil {
 		tally.Alpha = &t.maps.Alpha
 	}

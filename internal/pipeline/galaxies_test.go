@@ -113,7 +113,7 @@ no Mr,0,90,0.03,18,17,,GALAXY,7,,1,unlabelled
 	for _, s := range []*info.Summary{s, typed(t, GalaxySpec{Catalogue: spec.Output}, nil)} {
 		g, c := *s.Galaxies, s.Classifiers["tweb"]
 		g.Label, g.Alpha = "", nil
-		want := info.Galaxies{Rows: 8, NotGalaxies: 1, NoPosition: 1, OutsideBox: 1, Unobserved: 1, Unlabelled: 1, Used: 3, Labels: []string{"blue", "red"}}
+		want := info.Galaxies{Rows: 8, NotGalaxies: 1, Total: 7, NoPosition: 1, OutsideBox: 1, Unobserved: 1, Unlabelled: 1, Used: 3, Labels: []string{"blue", "red"}}
 		if !cmp.Equal(g, want) || !cmp.Equal(*c.Counts, info.CountTable{{1, 0}, {0, 0}, {0, 0}, {0, 1}}) || *c.U3 != 1 || c.Undecided != 1 {
 			t.Errorf("got %+v and %+v", g, c)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/renameio/v2"
 
@@ -23,7 +24,11 @@ type typedCatalogue struct {
 	file    *renameio.PendingFile
 	csv     *table.Writer
 	colours bool
-	fields  []string
+
+	// Rows are gathered in one batch while another core writes the one before.
+	width            int
+	batch, handedOff []string
+	writing          sync.WaitGroup
 }
 
 func createTypedCatalogue(path string, source *typer) (*typedCatalogue, error) {
@@ -51,7 +56,7 @@ func createTypedCatalogue(path string, source *typer) (*typedCatalogue, error) {
 	if o.file, err = renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666)); err != nil {
 		return nil, o.explain(err)
 	}
-	o.csv = table.NewWriter(o.file)
+	o.csv, o.width = table.NewWriter(o.file), len(names)
 	for col, unit := range source.Units[:min(len(source.Units), source.Width)] {
 		if unit != "" && !strings.ContainsAny(names[col], "([") && source.ScalesByUnit(col) {
 			names[col] += " [" + unit + "]"
@@ -61,8 +66,8 @@ func createTypedCatalogue(path string, source *typer) (*typedCatalogue, error) {
 	return o, nil
 }
 
-func (o *typedCatalogue) write(g *galaxy) error {
-	fields := o.fields[:0]
+func (o *typedCatalogue) write(g *galaxy) {
+	fields := o.batch
 	for col := range o.source.Width {
 		fields = append(fields, o.source.Text(col))
 	}
@@ -80,11 +85,26 @@ func (o *typedCatalogue) write(g *galaxy) error {
 			fields = append(fields, optional(int(t), g.hasTypes()))
 		}
 	}
-	o.fields = append(fields, fateNames[g.fate]) //nolint:gocritic // fields is o.fields, reused
-	return o.explain(o.csv.Write(o.fields...))
+	fields = append(fields, fateNames[g.fate])
+	const batchFields = 1 << 16
+	if o.batch = fields; len(fields) >= batchFields {
+		o.handOff()
+	}
+}
+
+func (o *typedCatalogue) handOff() {
+	o.writing.Wait()
+	o.batch, o.handedOff = o.handedOff[:0], o.batch
+	o.writing.Go(func() {
+		for row := range slices.Chunk(o.handedOff, o.width) {
+			_ = o.csv.Write(row...) // commit reports a failure
+		}
+	})
 }
 
 func (o *typedCatalogue) commit() error {
+	o.handOff()
+	o.writing.Wait()
 	if err := o.csv.Flush(); err != nil {
 		return o.explain(err)
 	}
@@ -92,7 +112,10 @@ func (o *typedCatalogue) commit() error {
 }
 
 // discard deletes the temporary file, unless it was committed.
-func (o *typedCatalogue) discard() { _ = o.file.Cleanup() }
+func (o *typedCatalogue) discard() {
+	o.writing.Wait()
+	_ = o.file.Cleanup()
+}
 
 // explain names the file that the user asked for, not the temporary one.
 func (o *typedCatalogue) explain(err error) error {
