@@ -3,9 +3,11 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"weft/hdf5io"
 	"weft/internal/info"
+	"weft/internal/input"
 )
 
 // CompareSpec describes a comparison of finished maps.
@@ -36,6 +38,10 @@ func Compare(ctx context.Context, spec CompareSpec) (*info.Summary, error) {
 	if spec.Output != "" {
 		if err := refuseToReplace(spec.Output, append(f.inputs, spec.Galaxies.Catalogue)...); err != nil {
 			return nil, err
+		}
+		if earlier, err := input.OpenMaps(spec.Output); err == nil {
+			earlier.Close()
+			return nil, fmt.Errorf("the output %s holds posterior maps, which would be lost: choose another name", spec.Output)
 		}
 		if out, err = f.createComparisonFile(spec.Output, setup); err != nil {
 			return nil, err
