@@ -6,6 +6,10 @@ import "weft/internal/slab"
 type Particles interface {
 	// Free gives the memory back.
 	Free()
+	// tally returns the box in Mpc/h and the number of this member's particles.
+	tally() (box float64, count int)
+	// tour prepares to visit the particles on a mesh of n³ cells.
+	tour(w *slab.Worker, n int) tour
 }
 
 // Lattice is particles in Lagrangian order. Particle (i, j, k) lies at

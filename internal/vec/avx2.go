@@ -72,3 +72,10 @@ func Transpose(dst *float32, dstStride int, src *float32, srcStride int) {
 		src, dst = Off(src, 4), Off(dst, 4*dstStride)
 	}
 }
+
+// StorePairs writes a[0], b[0], a[1], b[1] and so on.
+func StorePairs(p *[2 * Width]int32, a, b I) {
+	lo, hi := a.InterleaveLoGrouped(b), a.InterleaveHiGrouped(b)
+	lo.Select128FromPair(0, 2, hi).Store((*[Width]int32)(p[:Width]))
+	lo.Select128FromPair(1, 3, hi).Store((*[Width]int32)(p[Width:]))
+}

@@ -58,6 +58,9 @@ func Columns(p *float32) (a, b, c, d F) {
 // Transpose copies a Width × Width tile, turning its rows into columns. The strides are in words.
 func Transpose(dst *float32, _ int, src *float32, _ int) { *dst = *src }
 
+// StorePairs writes a[0], b[0], a[1], b[1] and so on.
+func StorePairs(p *[2 * Width]int32, a, b I) { p[0], p[1] = int32(a), int32(b) }
+
 // LoadQuad reads four words.
 func LoadQuad(p *float32) Quad { return *(*Quad)(unsafe.Pointer(p)) }
 

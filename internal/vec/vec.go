@@ -32,6 +32,12 @@ func Make[T Word](n int) []T {
 	return s[skip : skip+n]
 }
 
+// View returns s as vectors. If Width does not divide its length, the last
+// vector takes in the padding that must follow s.
+func View(s []float32) []F {
+	return unsafe.Slice((*F)(unsafe.Pointer(unsafe.SliceData(s))), (len(s)+Width-1)/Width)
+}
+
 // Range returns the smallest lane of lo and the largest lane of hi.
 func Range(lo, hi F) (least, most float32) {
 	var a, b [Width]float32
