@@ -68,7 +68,7 @@ type Samples struct {
 	Kind              string   `toml:"kind" oneof:"linear|white-noise|density|snapshot" example:"\"linear\"" help:"What the files hold: a linear density contrast, its white noise, an evolved density, or particles."`
 	BurnIn            int      `toml:"burn_in" default:"0" min:"0" resume:"free" help:"Files to skip at the start."`
 	Thin              int      `toml:"thin" default:"1" min:"1" resume:"free" help:"Take one file in this many."`
-	Sign              *int     `toml:"sign" min:"-1" max:"1" example:"1" help:"-1 if a linear or white-noise field is stored with its sign flipped. The default comes from the file's evolved density if it has one, and is otherwise 1."`
+	Sign              *int     `toml:"sign" min:"-1" max:"1" example:"1" help:"-1 if a linear or white-noise field is stored with its sign flipped. A BORG sample needs it unless it holds its evolved density, which shows the sign. For other files the default is 1."`
 	ScaleFactor       *float64 `toml:"scale_factor" above:"0" max:"1" example:"1.0" help:"The scale factor of a linear field. The default is the file's own, or 1."`
 	Unit              string   `toml:"unit" oneof:"kpc/h|Mpc/h" example:"\"kpc/h\"" help:"The length unit of snapshots that do not state theirs."`
 	InitialConditions Path     `toml:"initial_conditions" example:"\"ics.hdf5\"" help:"An initial-conditions snapshot that says where each particle ID began."`

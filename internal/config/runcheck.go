@@ -11,6 +11,12 @@ import (
 	"unicode"
 )
 
+// The sizes of grid that a run takes, whether box.grid or a file sets it.
+const (
+	MinGrid = 8
+	MaxGrid = 1024
+)
+
 // Limits on the lists of a run. Time and memory grow with their product, and
 // the JS maps with the square of the classifiers.
 const (
