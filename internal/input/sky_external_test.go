@@ -15,6 +15,7 @@ var sdssBox = sky.Box{Size: 750, Corner: [3]float64{-700, -375, -50}, Grid: 40}
 
 func skyData(name string) string { return filepath.Join(os.Getenv("WEFT_DATA"), "sky", name) }
 
+// The tables hold a little more power than CAMB's own σ8: SciPy integrates the middle one to 0.807166.
 func TestExternalSpectra(t *testing.T) {
 	read := func(name string) float64 {
 		s, err := ReadSpectrum(filepath.Join(os.Getenv("WEFT_DATA"), "spectra", name))

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -217,8 +218,12 @@ func (t *Table) Floats(col int) ([]float64, error) {
 	return values, nil
 }
 
+// failedCell matches what a spreadsheet writes for a formula that failed.
+var failedCell = regexp.MustCompile(`^#(N/A|(DIV/0|VALUE|REF|NUM|NULL)!|NAME\?)`)
+
 func isComment(text string) bool {
-	return strings.HasPrefix(trimBlanks(text), "#")
+	text = trimBlanks(text)
+	return strings.HasPrefix(text, "#") && !failedCell.MatchString(text)
 }
 
 // isFiller reports a line with no content: blank, a spreadsheet's row of empty cells, or a ruler.

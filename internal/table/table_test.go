@@ -99,6 +99,7 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		"a,b\n":                       "no rows",
 		"a,b\n1,2\n\n3\n4,5\n":        "line 4: 1 fields where the table has 2, separated by commas",
 		"a,b\n1,2\n3,4,5\n6,7\n":      "line 3: 3 fields",
+		"a,b\n1,2\n#DIV/0!,#REF!\n":   `line 3: column 2 (b) is "#REF!"`,
 		"a,b\n1,2\n3,x\n":             `line 3: column 2 (b) is "x", not a number`,
 		"a,b\n1,2\n3,nan\n":           "line 3: column 2 (b) is \"nan\", not a finite",
 		"1 ****\n3 4\n5 6\n":          "line 1: column 2",
