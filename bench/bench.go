@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -71,6 +72,11 @@ func (b *bench) command(path string, args ...string) *exec.Cmd {
 func (b *bench) measure(cmd *exec.Cmd) (process, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	// Linux starts a child's peak at this process's own, so bring that down first.
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		return process{}, err
+	}
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		said := append(stdout.Bytes(), stderr.Bytes()...)

@@ -95,7 +95,7 @@ var standIns = map[string]string{
 	"squeue":   `echo "$QUEUE"`,
 	"scontrol": `echo "scontrol $*"`,
 	"weft": `case $1 in
-		status) echo "  \"saved\": $(cat saved 2>/dev/null || echo 0)," ;;
+		status) echo "  \"checkpointed\": $(cat saved 2>/dev/null || echo 0)," ;;
 		rank) eval "$RANK" ;;
 		run) eval "$COORDINATE" ;;
 		esac`,
