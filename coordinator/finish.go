@@ -87,9 +87,9 @@ func (r *run) deal(ctx context.Context, work string, n int, order func(i int) *p
 		err error
 	}
 	outcomes := make(chan outcome, n)
-	queue := make([]int, n)
-	for i := range queue {
-		queue[i] = i
+	var queue []int
+	for i := range n {
+		queue = append(queue, i)
 	}
 	lastActive := time.Now()
 	for left := n; left > 0; {

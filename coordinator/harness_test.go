@@ -57,11 +57,10 @@ type harness struct {
 }
 
 func newHarness(t *testing.T, toy jobtest.Toy, ranks, team int) *harness {
-	h := &harness{t: t, toy: toy, Options: Options{
+	return &harness{t: t, toy: toy, Options: Options{
 		Expect: ranks, Team: team, Interface: "lo", Patience: 5 * time.Second,
 		Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Progress: func(*Status) {},
 	}}
-	return h
 }
 
 // addRank starts a rank, which dies when ctx ends.
@@ -79,10 +78,14 @@ func (h *harness) run(stop context.Context) error {
 	ctx, cancel := context.WithCancel(h.t.Context())
 	defer h.ranks.Wait()
 	defer cancel()
+	folder, err := Check(stop, h.toy)
+	if err != nil {
+		return err
+	}
 	for range h.Expect - h.Ranks - h.started {
 		h.addRank(ctx)
 	}
-	return Run(stop, h.toy, h.Options)
+	return folder.Run(stop, h.Options)
 }
 
 // useProcesses makes the expected ranks local processes.

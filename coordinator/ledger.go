@@ -68,15 +68,22 @@ func readJSON[T any](dir, name string) (*T, error) {
 	return value, nil
 }
 
-// Check returns an error if a job cannot run in its folder now, and writes
-// nothing. Otherwise it returns the number of tasks that are still to do.
-func Check(ctx context.Context, j job.Job) (left int, err error) {
+// A Folder is a job that has been found to agree with its run folder.
+type Folder struct {
+	Left int // tasks that are still to do
+
+	job    job.Job
+	ledger *ledger
+}
+
+// Check returns an error if a job cannot run in its folder now. It writes nothing.
+func Check(ctx context.Context, j job.Job) (Folder, error) {
 	plan := j.Plan()
 	l, err := openLedger(ctx, plan, nil)
 	if err != nil {
-		return 0, err
+		return Folder{}, err
 	}
-	return len(plan.Tasks) - l.saved(), lease.Vacant(ctx, plan.Dir)
+	return Folder{len(plan.Tasks) - l.saved(), j, l}, lease.Vacant(ctx, plan.Dir)
 }
 
 // openLedger returns the ledger with which a plan goes on in its folder, or says
@@ -84,7 +91,7 @@ func Check(ctx context.Context, j job.Job) (left int, err error) {
 func openLedger(ctx context.Context, plan *job.Plan, earlier *ledger) (*ledger, error) {
 	stored, err := readJSON[ledger](plan.Dir, ledgerFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		stored, err = new(ledger), checkUnused(plan)
+		stored, err = new(ledger), checkUnused(plan.Dir, append(slices.Clip(plan.Outputs), statusFile))
 	}
 	if err != nil {
 		return nil, err
@@ -98,7 +105,7 @@ func openLedger(ctx context.Context, plan *job.Plan, earlier *ledger) (*ledger, 
 			return nil, err
 		}
 	}
-	if len(stored.Checkpoints) == 0 {
+	if len(stored.Checkpoints) == 0 && (stored.FormatVersion == 0 || checkUnused(plan.Dir, plan.Outputs) == nil) {
 		return l, nil // there is no work to mix with, so the settings may change
 	}
 
@@ -121,10 +128,10 @@ func openLedger(ctx context.Context, plan *job.Plan, earlier *ledger) (*ledger, 
 }
 
 // checkUnused refuses a folder in which a new run would overwrite something.
-func checkUnused(plan *job.Plan) error {
-	for _, name := range append(slices.Clip(plan.Outputs), statusFile) {
-		if _, err := os.Lstat(filepath.Join(plan.Dir, name)); err == nil {
-			return fmt.Errorf("%s already has a %s, and no %s to say where it came from: choose another output folder", plan.Dir, name, ledgerFile)
+func checkUnused(dir string, names []string) error {
+	for _, name := range names {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return fmt.Errorf("%s already has a %s, and no %s to say where it came from: choose another output folder", dir, name, ledgerFile)
 		}
 	}
 	return nil

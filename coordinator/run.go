@@ -72,31 +72,29 @@ type run struct {
 	teams    atomic.Int64            // formed so far
 }
 
-// Run takes a job to its result, from wherever its folder has got to. When stop
+// Run takes the job to its result, from wherever the folder has got to. When stop
 // ends, the teams finish the tasks in hand and save them, and Run returns ErrStopped.
-func Run(stop context.Context, j job.Job, o Options) error {
+func (f Folder) Run(stop context.Context, o Options) error {
 	ctx, abort := context.WithCancelCause(context.WithoutCancel(stop))
 	defer abort(nil)
-	r := &run{Options: o, job: j, plan: j.Plan(), roster: newRoster(o.Patience), sink: newSink(), abort: abort}
+	r := &run{Options: o, job: f.job, plan: f.job.Plan(), roster: newRoster(o.Patience), sink: newSink(), abort: abort}
 	r.clock.started = time.Now()
 
-	// A folder that is refused is left as it was, so check before taking the lease.
-	checked, err := openLedger(stop, r.plan, nil)
-	if err != nil {
-		return err
-	}
 	holder, closeServers, err := r.listen()
 	if err != nil {
 		return err
 	}
 	defer closeServers()
+	if last, _ := lease.Find(r.plan.Dir); last != nil { // Acquire reports any error
+		r.Log.Info("waiting for the lease of the last coordinator to lapse", "host", last.Host, "within", last.Patience)
+	}
 	if r.lease, err = lease.Acquire(stop, r.plan.Dir, holder, abort); err != nil {
 		return err
 	}
 	defer r.lease.Release()
 	endLocalRanks := r.startLocalRanks()
 	defer endLocalRanks()
-	if err := r.takeOver(stop, checked); err != nil {
+	if err := r.takeOver(stop, f.ledger); err != nil {
 		return err
 	}
 

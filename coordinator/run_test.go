@@ -95,8 +95,8 @@ func TestChangesAreRefusedByName(t *testing.T) {
 			t.Errorf("the folder has changed:\n%s", diff)
 		}
 	}
-	rewrite := func(path, text string, hours time.Duration) {
-		if err := os.Chtimes(write(t, path, text), time.Time{}, time.Now().Add(hours*time.Hour)); err != nil {
+	rewrite := func(path, text string, later time.Duration) {
+		if err := os.Chtimes(write(t, path, text), time.Time{}, time.Now().Add(later)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -107,14 +107,14 @@ func TestChangesAreRefusedByName(t *testing.T) {
 	other = toy
 	other.Tasks = 1
 	refused(other, "sample 1 is done, but is no longer asked for")
-	rewrite(toy.Shared, "Spectrum", 1)
+	rewrite(toy.Shared, "Spectrum", time.Hour)
 	refused(toy, "pk.dat, has changed")
-	rewrite(toy.Shared, "spectrum", 2)
-	rewrite(toy.Files[1], "bbbB", 1)
+	rewrite(toy.Shared, "spectrum", 2*time.Hour)
+	rewrite(toy.Files[1], "bbbB", time.Hour)
 	refused(toy, "b.npy has changed")
 
 	// The same contents with a new time, as after a copy, are no change.
-	rewrite(toy.Files[1], "bbbb", 2)
+	rewrite(toy.Files[1], "bbbb", 2*time.Hour)
 	newHarness(t, toy, 1, 1).finish()
 }
 

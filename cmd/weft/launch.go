@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -66,21 +67,26 @@ func (l *launcher) run(cmd *cobra.Command, j job.Job) (finished bool, err error)
 		return false, errors.New("--patience must be at least 100ms")
 	}
 	ctx, restore := signal.NotifyContext(cmd.Context(), syscall.SIGUSR1)
+	defer restore()
 	defer func() {
-		restore()
-		signal.Ignore(syscall.SIGUSR1) // a time limit that nears now must not end the report
+		if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+			err = coordinator.ErrStopped
+		}
+		if errors.Is(err, coordinator.ErrStopped) {
+			err = retryError{err}
+		}
 	}()
 
-	left, err := coordinator.Check(ctx, j)
+	folder, err := coordinator.Check(ctx, j)
 	if err != nil {
 		return false, err
 	}
-	layout, err := l.arrange(cmd, j, left)
+	layout, err := l.arrange(cmd, j, folder.Left)
 	if err != nil {
 		return false, err
 	}
 	if l.dryRun {
-		return false, showLayout(cmd, j.Plan(), left, layout)
+		return false, showLayout(cmd, j.Plan(), folder.Left, layout)
 	}
 
 	program, err := self()
@@ -102,10 +108,7 @@ func (l *launcher) run(cmd *cobra.Command, j job.Job) (finished bool, err error)
 			return rank
 		}
 	}
-	err = coordinator.Run(ctx, j, o)
-	if errors.Is(err, coordinator.ErrStopped) {
-		err = retryError{err}
-	}
+	err = folder.Run(ctx, o)
 	return err == nil, err
 }
 
@@ -128,12 +131,10 @@ func (l *launcher) arrange(cmd *cobra.Command, j job.Job, left int) (coordinator
 	}
 	here := max(1, l.ranks)
 	machine := coordinator.Machine{Ranks: max(1, l.expect, l.team), Threads: cmp.Or(l.threads, max(1, cores/here)), Memory: cmp.Or(each, memory/int64(here))}
-	layout := coordinator.Layout{Threads: machine.Threads, MemoryLimit: machine.Memory}
 	if l.dryRun {
 		return coordinator.Arrange(j, left, machine, l.team)
 	}
-	layout.Ranks = l.ranks
-	return layout, nil
+	return coordinator.Layout{Ranks: l.ranks, Threads: machine.Threads, MemoryLimit: machine.Memory}, nil
 }
 
 func showLayout(cmd *cobra.Command, plan *job.Plan, left int, layout coordinator.Layout) error {

@@ -2,6 +2,7 @@ package job
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -36,7 +37,7 @@ func NewStamp(path string, beat func() error) (Stamp, error) {
 	for {
 		n, err := f.Read(buffer)
 		stamp.CRC = crc32.Update(stamp.CRC, Castagnoli, buffer[:n])
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return stamp, nil
 		}
 		if err == nil {

@@ -99,12 +99,17 @@ func read(dir string, epoch int) (*Holder, error) {
 	return h, nil
 }
 
-// Alive watches the lease until it is renewed, or has lapsed. It compares no
-// clocks, since those of different hosts may disagree.
+// Alive watches the lease until it is renewed, or has lapsed.
 func (h *Holder) Alive(ctx context.Context, dir string) (bool, error) {
+	return h.watch(ctx, dir, 1)
+}
+
+// watch reports whether the lease is renewed within a part of its term. It
+// compares no clocks, since those of different hosts may disagree.
+func (h *Holder) watch(ctx context.Context, dir string, part float64) (bool, error) {
 	const looks = 100
 	var first *Holder
-	for range looks {
+	for range int(part * looks) {
 		now, err := read(dir, h.Epoch)
 		if err != nil || now == nil {
 			return false, err
@@ -126,14 +131,15 @@ func (h *Holder) Alive(ctx context.Context, dir string) (bool, error) {
 // minimumWatch outlasts the timestamps of file systems that keep whole seconds.
 const minimumWatch = 2 * time.Second
 
-// Vacant returns an error if a live coordinator holds the folder.
+// Vacant returns an error if a live coordinator holds the folder. It waits for
+// only a few renewals, so Acquire has the last word.
 func Vacant(ctx context.Context, dir string) error {
-	_, err := vacantAfter(ctx, dir)
+	_, err := vacantAfter(ctx, dir, 0.1)
 	return err
 }
 
-// vacantAfter returns the last epoch, once it is over.
-func vacantAfter(ctx context.Context, dir string) (int, error) {
+// vacantAfter returns the last epoch, if it is not renewed within a part of its term.
+func vacantAfter(ctx context.Context, dir string, part float64) (int, error) {
 	epoch, err := newest(dir)
 	if err != nil {
 		return 0, err
@@ -142,7 +148,7 @@ func vacantAfter(ctx context.Context, dir string) (int, error) {
 	if err != nil || h == nil {
 		return epoch, err
 	}
-	alive, err := h.Alive(ctx, dir)
+	alive, err := h.watch(ctx, dir, part)
 	if alive {
 		err = fmt.Errorf("%s is in use by another run (process %d on %s)", dir, h.PID, h.Host)
 	}
@@ -164,7 +170,7 @@ type Lease struct {
 // patience. It waits for the lease of a dead holder to lapse, and refuses a live
 // one's. It calls lost if another takes the folder later.
 func Acquire(ctx context.Context, dir string, h Holder, lost func(error)) (*Lease, error) {
-	last, err := vacantAfter(ctx, dir)
+	last, err := vacantAfter(ctx, dir, 1)
 	if err != nil {
 		return nil, err
 	}
