@@ -24,6 +24,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -67,8 +68,8 @@ func withLibrary(do func(c *call)) error {
 	C.silence()
 	var c call
 	do(&c)
-	for i := len(c.release) - 1; i >= 0; i-- {
-		c.release[i]()
+	for _, release := range slices.Backward(c.release) {
+		release()
 	}
 	return c.err
 }

@@ -63,7 +63,7 @@ func writeSnapshotHeader(f *File, l *mesh.Lattice, c cosmo.Cosmology) error {
 		SetAttrs(f, header, "NumPart_ThisFile", []uint64{0, count, 0, 0, 0, 0}),
 		SetAttrs(f, header, "NumPart_Total", []uint32{0, uint32(count), 0, 0, 0, 0}),
 		SetAttrs(f, header, "NumPart_Total_HighWord", []uint32{0, uint32(count >> 32), 0, 0, 0, 0}),
-		SetAttrs(f, header, "MassTable", []float64{0, CriticalDensity * c.OmegaM * math.Pow(l.Box, 3) / float64(count), 0, 0, 0, 0}),
+		SetAttrs(f, header, "MassTable", []float64{0, CriticalDensity * c.OmegaM * l.Box * l.Box * l.Box / float64(count), 0, 0, 0, 0}),
 		SetAttr(f, header, "NumFilesPerSnapshot", int32(1)))
 	for _, a := range []struct {
 		name  string

@@ -101,7 +101,7 @@ func onlyCube(f *hdf5io.File) (string, error) {
 	const mostGroups = 1000 // links can make a cycle
 	var all, floats []string
 	groups := []string{"/"}
-	for i := 0; i < min(len(groups), mostGroups); i++ {
+	for i := 0; i < len(groups) && i < mostGroups; i++ {
 		names, err := f.List(groups[i])
 		if err != nil {
 			return "", err

@@ -106,7 +106,7 @@ func OpenField(name string, o FieldOptions) (*Field, error) {
 const maxScaleFactor = 1.001
 
 func (o FieldOptions) check() error {
-	initial := o.Kind == Linear || o.Kind == WhiteNoise
+	initial := o.Kind.Initial()
 	switch {
 	case !initial && o.Kind != Density && o.Kind != AnyDensity:
 		return fmt.Errorf("the kind %q is none of linear, white-noise and density", o.Kind)
@@ -127,7 +127,7 @@ func (f *Field) applyConventions(a *Array) error {
 		f.options.AllowDesigned = false
 	}
 	switch {
-	case dataset == borgFinal && f.Kind.initial():
+	case dataset == borgFinal && f.Kind.Initial():
 		return fmt.Errorf("%s: is an evolved density, not of the kind %s", f.Name, f.Kind)
 	case dataset == borgFinal:
 		f.Kind = Density
@@ -145,8 +145,8 @@ func (f *Field) applyConventions(a *Array) error {
 	return nil
 }
 
-// initial reports whether the kind is Gaussian initial conditions.
-func (k Kind) initial() bool { return k == Linear || k == WhiteNoise }
+// Initial reports whether the kind is Gaussian initial conditions.
+func (k Kind) Initial() bool { return k == Linear || k == WhiteNoise }
 
 // Read fills dst, of side N, with the linear contrast at a = 1, the white noise
 // or the density contrast, according to Kind. A linear field needs its box, and

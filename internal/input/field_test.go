@@ -45,7 +45,7 @@ func gaussianCube(t *testing.T, n int, box float64, seed int64, power func(k flo
 
 // exampleFields returns white noise, its linear field, and a log-normal stand-in for its evolved one.
 func exampleFields(t *testing.T) (white, linear, evolved []float32) {
-	white = gaussianCube(t, fieldSide, fieldBox, 1, func(float64) float64 { return math.Pow(fieldBox/fieldSide, 3) })
+	white = gaussianCube(t, fieldSide, fieldBox, 1, func(float64) float64 { return fieldBox * fieldBox * fieldBox / cubed(fieldSide) })
 	linear = gaussianCube(t, fieldSide, fieldBox, 1, sdssSpectrum.P)
 	var mean float64
 	for _, v := range linear {

@@ -149,7 +149,7 @@ func (f *Field) checkStatistics(s statistics, c cosmo.Cosmology, p *cosmo.Spectr
 	switch {
 	case f.Kind == Density && s.least < -1.05 && s.skewness < 0.5:
 		return fmt.Errorf("is not an evolved density: it falls to %.3g, with a skewness of %.2g: is its kind linear or white-noise?", s.least, s.skewness)
-	case f.Kind.initial() && evolved:
+	case f.Kind.Initial() && evolved:
 		return fmt.Errorf("looks like an evolved density (skewness %.3g, least value %.3g), not a field of the kind %s", s.skewness, s.least, f.Kind)
 	case f.Kind == WhiteNoise && !white:
 		return fmt.Errorf("is not white noise: its variance is %.3g, not 1, and neighbouring cells have the correlation %.2f: is its kind linear?",

@@ -79,7 +79,7 @@ func WriteSnapshot(stem string, p Particles, l Layout) (names []string, err erro
 	return names, err
 }
 
-func (f file) mass() float64 { return 27.7537 * OmegaM * math.Pow(f.Box, 3) / float64(f.total) }
+func (f file) mass() float64 { return 27.7537 * OmegaM * f.Box * f.Box * f.Box / float64(f.total) }
 
 // scaled flattens vectors, after so many leading zero vectors.
 func scaled[T float32 | float64](lead int, vectors [][3]float32, factor float64) []T {
