@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,7 +49,6 @@ it. A second one ends it at once.`,
 
 			// One more than the busy threads, so that pulses and gossip need not queue behind them.
 			runtime.GOMAXPROCS(o.Threads + 1)
-			signal.Ignore(syscall.SIGUSR1)
 			err = rank.Run(context.WithoutCancel(cmd.Context()), o)
 			if errors.Is(err, rank.ErrAdrift) {
 				return retryError{err}
