@@ -1,9 +1,14 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"os"
+	"reflect"
 	"slices"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
 func init() {
@@ -136,4 +141,17 @@ func (e *Earlier) check() error {
 		}
 	}
 	return nil
+}
+
+// IsSurvey tells a survey's settings file from a web run's, by a setting that
+// only a survey has. A file that cannot be read is not one.
+func IsSurvey(path string) bool {
+	var keys tomlTable
+	text, err := os.ReadFile(path)
+	if err != nil || toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &keys) != nil || keys["samples"] != nil {
+		return false
+	}
+	return slices.ContainsFunc(settingsOf(reflect.ValueOf(Survey{})), func(s setting) bool {
+		return keys[s.key] != nil && !slices.Contains([]string{"output", "seed", "checkpoint", "cosmology"}, s.key)
+	})
 }

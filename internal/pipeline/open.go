@@ -18,6 +18,8 @@ func Open(spec []byte) (job.Job, error) {
 	switch head.Kind {
 	case webKind:
 		return openWeb(spec)
+	case surveyKind:
+		return openSurvey(spec)
 	default:
 		return nil, fmt.Errorf("this build of weft knows no job of kind %q", head.Kind)
 	}
