@@ -8,6 +8,7 @@ import (
 
 	"weft/internal/cosmo"
 	"weft/internal/info"
+	"weft/internal/posterior"
 	"weft/internal/sky"
 )
 
@@ -79,8 +80,8 @@ func (m *Maps) Close() {
 // Models returns the number of posteriors.
 func (c *ClassifierMaps) Models() int { return len(c.posteriors) }
 
-// sumTolerance is how far from 1 probabilities may sum: enough for values rounded to two decimals.
-const sumTolerance = 0.021
+// sumTolerance is how far from 1 a posterior may sum. KL is then off by as little, in nats.
+const sumTolerance = 1e-3
 
 // Posterior fills dst with plane x of a model's posterior, and checks that it holds probabilities.
 func (c *ClassifierMaps) Posterior(model, x int, dst info.Plane) error {
@@ -99,14 +100,15 @@ func (c *ClassifierMaps) Posterior(model, x int, dst info.Plane) error {
 	return nil
 }
 
-// NewPrior checks that values are the probabilities of the four types.
+// NewPrior checks that values are the probabilities of the four types, perhaps rounded to two
+// decimals, and scales them to sum to 1.
 func NewPrior(values []float64) (*info.PMF, error) {
 	sum, least := 0.0, 0.0
 	for _, v := range values {
 		sum, least = sum+v, min(least, v)
 	}
-	if len(values) != info.Types || least < 0 || !(math.Abs(sum-1) < sumTolerance) {
+	if len(values) != info.Types || least < 0 || !(math.Abs(sum-1) < 0.021) {
 		return nil, fmt.Errorf("a prior is four probabilities (void, sheet, filament, cluster) that sum to 1, not %v", values)
 	}
-	return (*info.PMF)(values), nil
+	return new(posterior.StatedPrior(info.PMF(values)).Mean), nil
 }

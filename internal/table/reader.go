@@ -10,6 +10,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -44,14 +45,20 @@ type line struct {
 	number int
 }
 
-// Open starts reading the table at path. Known lists column names that the caller looks for;
-// they tell the header from a title or a row of units.
+// Open starts reading the table at path, unzipping it if that ends in .gz. Known lists column
+// names that the caller looks for; they tell the header from a title or a row of units.
 func Open(path string, known ...string) (*Reader, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	r, err := NewReader(f, path, known...)
+	var src io.Reader = f
+	if strings.HasSuffix(path, ".gz") {
+		if src, err = gzip.NewReader(f); err != nil {
+			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), f.Close())
+		}
+	}
+	r, err := NewReader(src, path, known...)
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}

@@ -2,7 +2,10 @@ package table
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/csv"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -68,6 +71,22 @@ func TestSavedFormsGiveTheSameValues(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestGzippedTable(t *testing.T) {
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, _ = w.Write([]byte(sameTable["clean"]))
+	_ = w.Close()
+	path := filepath.Join(t.TempDir(), "t.csv.gz")
+	for cut, whole := range map[int]bool{0: true, 9: false} {
+		if err := os.WriteFile(path, zipped.Bytes()[:zipped.Len()-cut], 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if tab, err := Read(path); (err == nil) != whole || whole && tab.Rows[1].Fields[1] != "0.04" {
+			t.Errorf("%d bytes short: %v, %v", cut, tab, err)
+		}
 	}
 }
 
@@ -150,12 +169,12 @@ func TestNumbersSurviveAnySeparator(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sep := rapid.SampledFrom([]string{",", ", ", ";", "\t", "  ", "|"}).Draw(t, "separator")
 		end := rapid.SampledFrom([]string{"\n", "\r\n", "\r", "\n\n"}).Draw(t, "ending")
-		text := rapid.SampledFrom([]string{"", "A title" + end, "# k P" + end}).Draw(t, "top")
+		lines := rapid.SampledFrom([][]string{nil, {"A title"}, {"# k P"}}).Draw(t, "top")
 		want := rapid.SliceOfN(rapid.Float64Range(-1e30, 1e30), 1, 500).Draw(t, "values")
 		for i, v := range want {
-			text += strconv.Itoa(i) + sep + strconv.FormatFloat(v, 'g', -1, 64) + end
+			lines = append(lines, strconv.Itoa(i)+sep+strconv.FormatFloat(v, 'g', -1, 64))
 		}
-		tab, err := parse(text)
+		tab, err := parse(strings.Join(lines, end))
 		if err != nil {
 			t.Fatal(err)
 		}

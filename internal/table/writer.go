@@ -69,7 +69,7 @@ var byteKinds = func() (kinds [256]byte) {
 
 func isFormula(field string) bool {
 	field = strings.TrimLeft(field, " \t\r\n")
-	if field == "" || !strings.Contains("=+-@", field[:1]) {
+	if strings.IndexAny(field, "=+-@") != 0 {
 		return false
 	}
 	_, number := ParseFloat(field)
