@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"weft/coordinator"
 )
@@ -92,13 +93,9 @@ steps = %d
 files = "%s/*.h5"
 kind = "linear"
 `, boxOf(t.size), t.size, 2*t.size, colaSteps, chain)
-	methods, priors := []string{"tweb", "diva", "origami"}, "[prior.values]\n"
+	classifiers := "[prior.values]\ntweb = FLAT\ndiva = FLAT\norigami = FLAT\n"
 	if t.twebOnly {
-		methods = methods[:1]
+		classifiers = "[prior.values]\ntweb = FLAT\n[[classifiers]]\nmethod = 'tweb'\n"
 	}
-	for _, method := range methods {
-		settings += fmt.Sprintf("[[classifiers]]\nmethod = %q\n", method)
-		priors += method + " = [0.25, 0.25, 0.25, 0.25]\n"
-	}
-	return b.write("run.toml", settings+priors)
+	return b.write("run.toml", settings+strings.ReplaceAll(classifiers, "FLAT", "[0.25, 0.25, 0.25, 0.25]"))
 }
