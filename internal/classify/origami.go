@@ -2,6 +2,7 @@ package classify
 
 import (
 	"math"
+	"slices"
 
 	"weft/internal/mesh"
 	"weft/internal/slab"
@@ -35,14 +36,35 @@ var triads = [4][3]int{{0, 5, 8}, {0, 6, 7}, {5, 3, 4}, {8, 1, 2}}
 // resolution of a single-precision position, and above what a change of units rounds off.
 const tie = 0x1p-26
 
+// way is a direction with a sign: s = weight[0]·Ψ[axis[0]] + weight[1]·Ψ[axis[1]].
+type way struct {
+	axis   [2]int
+	weight [2]float32
+	step   float32
+	depth  float32 // by how much s must be passed
+}
+
+func newWay(e [3]int, sign int, spacing, box, threshold float64) way {
+	var w way
+	parts := 0
+	for axis, step := range e {
+		if step != 0 {
+			w.axis[parts], w.axis[1], w.weight[parts] = axis, axis, float32(sign*step)
+			parts++
+		}
+	}
+	w.step, w.depth = float32(float64(parts)*spacing), float32(threshold*math.Sqrt(float64(parts))+tie*box)
+	return w
+}
+
 // folds finds the crossings of one lattice.
 type folds struct {
-	psi          [3]*mesh.Field
-	n, vectors   int // a row's particles, and its vectors
-	box, spacing float32
-	depth        [9]float32 // by how much s must be passed
-	least, most  [3]float32 // of Ψ, in the whole box
-	reach        int        // the largest h at which there may be a crossing
+	psi                [3]*mesh.Field
+	n, vectors         int // a row's particles, and its vectors
+	box, half, spacing float32
+	ways               [9][2]way  // by direction, for h > 0 and h < 0
+	least, most        [3]float32 // of Ψ, in the whole box
+	reach              int        // the largest h at which there may be a crossing
 	// crossed has one bit a particle for each direction across planes: [x][direction][y][vector].
 	crossed []uint16
 	types   *Types
@@ -55,9 +77,9 @@ func origamiBytes(n, team, threads int) int64 {
 
 func origami(w *slab.Worker, psi [3]*mesh.Field, box, threshold float64) (*Types, error) {
 	n := psi[0].N
-	f := &folds{psi: psi, n: n, vectors: vec.Pad(n) / vec.Width, box: float32(box), spacing: float32(box / float64(n))}
+	f := &folds{psi: psi, n: n, vectors: vec.Pad(n) / vec.Width, box: float32(box), half: float32(box / 2), spacing: float32(box / float64(n))}
 	for d, e := range directions {
-		f.depth[d] = float32(threshold*math.Sqrt(float64(e[0]*e[0]+e[1]*e[1]+e[2]*e[2])) + tie*box)
+		f.ways[d] = [2]way{newWay(e, 1, box/float64(n), box, threshold), newWay(e, -1, box/float64(n), box, threshold)}
 	}
 	if err := f.fetch(w); err != nil {
 		return nil, err
@@ -86,6 +108,18 @@ func origami(w *slab.Worker, psi [3]*mesh.Field, box, threshold float64) (*Types
 	return f.types, nil
 }
 
+// extremes returns the range of plane x. A row's padding, which is close to zero, may widen it.
+func extremes(f *mesh.Field, x int) (least, most float32) {
+	lo := vec.Load(&f.Row(x, 0)[0])
+	hi := lo
+	for y := range f.N {
+		for _, v := range vec.View(f.Row(x, y)) {
+			lo, hi = lo.Min(v), hi.Max(v)
+		}
+	}
+	return vec.Range(lo, hi)
+}
+
 // fetch measures the displacements, and gets the planes that they bring within reach.
 func (f *folds) fetch(w *slab.Worker) error {
 	lo, hi := w.Span(f.n)
@@ -93,18 +127,13 @@ func (f *folds) fetch(w *slab.Worker) error {
 	for axis, psi := range f.psi {
 		bounds := make([]float32, 2*(hi-lo))
 		w.Planes(f.n, func(_, x int) {
-			least, most := mesh.Bounds(psi.Row(x, 0))
-			for y := 1; y < f.n; y++ {
-				a, b := mesh.Bounds(psi.Row(x, y))
-				least, most = min(least, a), max(most, b)
-			}
-			bounds[2*(x-lo)], bounds[2*(x-lo)+1] = least, most
+			bounds[2*(x-lo)], bounds[2*(x-lo)+1] = extremes(psi, x)
 		})
 		all, err := slab.Gather(w, bounds)
 		if err != nil {
 			return err
 		}
-		f.least[axis], f.most[axis] = mesh.Bounds(all)
+		f.least[axis], f.most[axis] = slices.Min(all), slices.Max(all)
 		widest = max(widest, f.most[axis]-f.least[axis])
 	}
 	f.reach = max(f.n/4-1, 0)
@@ -149,32 +178,21 @@ func (fr *front) reset(n, steps, dz int) {
 
 // advance takes the front through row (x, y), against sign·e, and marks the particles that it finds crossed.
 func (f *folds) advance(fr *front, flags []uint16, d, sign, x, y int) {
-	e := directions[d]
-	first, second := 0, 1+e[2]*e[2]
-	if e[0] == 0 {
-		first, second = 1, 2
-	}
-	if e[second] == 0 {
-		second = first
-	}
-	ca, cb, step := vec.Splat(float32(sign)), vec.Splat(0), vec.Splat(f.spacing)
-	if second != first {
-		cb, step = vec.Splat(float32(sign*e[second])), vec.Splat(2*f.spacing)
-	}
-	depth, row := vec.Splat(f.depth[d]), fr.buffer[fr.start:][:f.n]
-	least := vec.View(row)
-	a, b := vec.View(f.psi[first].Row(x, y))[:len(least)], vec.View(f.psi[second].Row(x, y))[:len(least)]
+	w := &f.ways[d][(1-sign)/2]
+	ca, cb, step, depth := vec.Splat(w.weight[0]), vec.Splat(w.weight[1]), vec.Splat(w.step), vec.Splat(w.depth)
+	least := vec.View(fr.buffer[fr.start:][:f.n])
+	a, b := vec.View(f.psi[w.axis[0]].Row(x, y))[:len(least)], vec.View(f.psi[w.axis[1]].Row(x, y))[:len(least)]
 	flags = flags[:len(least)]
 	for i := range least {
 		s, m := b[i].MulAdd(cb, a[i].Mul(ca)), least[i]
 		flags[i] |= vec.Less(depth, s.Sub(m))
 		least[i] = m.Min(s).Add(step)
 	}
-	switch fr.slide {
+	switch words := slab.View[uint32](fr.buffer); fr.slide {
 	case 1:
-		fr.buffer[fr.start+f.n] = row[0]
+		words[fr.start+f.n] = words[fr.start]
 	case -1:
-		fr.buffer[fr.start-1] = row[f.n-1]
+		words[fr.start-1] = words[fr.start+f.n-1]
 	}
 	fr.start += fr.slide
 }

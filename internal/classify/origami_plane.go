@@ -2,8 +2,9 @@ package classify
 
 import (
 	"math/bits"
+	"slices"
+	"unsafe"
 
-	"weft/internal/mesh"
 	"weft/internal/slab"
 	"weft/internal/vec"
 )
@@ -14,7 +15,8 @@ type planeScan struct {
 	front         front
 	inPlane       []uint16 // [direction][y][vector], and a spare row
 	ahead, behind []float32
-	lanes         []float32
+	apart         [3][]int32 // in spacings, from the furthest displacement in the box
+	lanes         [2][vec.Width]uint32
 }
 
 func (f *folds) newPlaneScan() *planeScan {
@@ -22,7 +24,7 @@ func (f *folds) newPlaneScan() *planeScan {
 		folds:   f,
 		inPlane: make([]uint16, ((len(directions)-acrossPlanes)*f.n+1)*f.vectors),
 		ahead:   vec.Make[float32](2*f.n + 4*vec.Width), behind: vec.Make[float32](2*f.n + 4*vec.Width),
-		lanes: vec.Make[float32](vec.Width),
+		apart: [3][]int32{vec.Make[int32](f.n), vec.Make[int32](f.n), vec.Make[int32](f.n)},
 	}
 }
 
@@ -74,26 +76,21 @@ func (p *planeScan) finish(x int) {
 // the lanes. It doubles a window instead: after the pass for width w, ahead[k]
 // is the least s[k+h] + hc and behind[k] the greatest s[k−h] − hc, for h up to 2w.
 func (p *planeScan) scanRow(flags []uint16, s []float32) {
-	least, most := mesh.Bounds(s)
-	need := p.reach
-	if steps := (most-least)/p.spacing + 1; steps < float32(need) {
-		need = int(steps)
-	}
-	if need == 0 {
+	if p.reach == 0 {
 		return
 	}
-	window := 1 << bits.Len(uint(need-1))
+	window := 1 << bits.Len(uint(p.reach-1))
 	copy(p.ahead[copy(p.ahead, s[1:]):], s[:window])
 	copy(p.behind[copy(p.behind, s[p.n-window:]):], s)
-	for w := 1; w < window; w *= 2 {
-		step, length := vec.Splat(float32(w)*p.spacing), p.n+window-2*w
-		near := vec.View(p.ahead[:length])
+	step := vec.Splat(p.spacing)
+	for w := 1; w < window; w, step = 2*w, step.Add(step) {
+		near := vec.View(p.ahead[:p.n+window-2*w])
 		far, early, late := vec.View(p.ahead[w:])[:len(near)], vec.View(p.behind)[:len(near)], vec.View(p.behind[w:])[:len(near)]
 		for i := range near {
 			near[i], early[i] = near[i].Min(far[i].Add(step)), late[i].Max(early[i].Sub(step))
 		}
 	}
-	step, depth := vec.Splat(p.spacing), vec.Splat(p.depth[alongZ])
+	step, depth := vec.Splat(p.spacing), vec.Splat(p.ways[alongZ][0].depth)
 	ahead, behind := vec.View(p.ahead), vec.View(p.behind)
 	for i, own := range vec.View(s) {
 		flags[i] = vec.Less(depth, own.Sub(ahead[i]).Max(behind[i].Sub(own)).Sub(step))
@@ -103,19 +100,21 @@ func (p *planeScan) scanRow(flags []uint16, s []float32) {
 // rescanRow applies the definition itself to each vector of particles whose
 // displacement is a quarter of the box from some other's.
 func (p *planeScan) rescanRow(marks *[len(directions)][]uint16, x, y int) {
-	for i := range p.vectors {
-		var apart [3]float32
-		for axis, psi := range p.psi {
-			least, most := mesh.Bounds(psi.Row(x, y)[i*vec.Width : min((i+1)*vec.Width, p.n)])
-			apart[axis] = max(p.most[axis]-least, most-p.least[axis]) / p.spacing
+	for axis, psi := range p.psi {
+		least, most, spacing := vec.Splat(p.least[axis]), vec.Splat(p.most[axis]), vec.Splat(p.spacing)
+		for i, own := range vec.View(psi.Row(x, y)) {
+			*(*vec.I)(unsafe.Pointer(&p.apart[axis][i*vec.Width])) = most.Sub(own).Max(own.Sub(least)).Div(spacing).ConvertToInt32()
 		}
-		for d, e := range &directions {
-			steps := float32(0)
-			for axis := range e {
-				steps = max(steps, apart[axis]*float32(e[axis]*e[axis]))
-			}
-			if !(steps < float32(p.reach)) {
-				marks[d][i] = p.rescan(d, [3]int{x, y, i * vec.Width}, marks[d][i], p.n/2-int(min(steps, float32(p.n)))-2)
+	}
+	for i := range p.vectors {
+		var apart [3]int
+		for axis := range apart {
+			apart[axis] = int(slices.Max(p.apart[axis][i*vec.Width:min((i+1)*vec.Width, p.n)])) + 1
+		}
+		for d := range directions {
+			axes := &p.ways[d][0].axis
+			if steps := max(apart[axes[0]], apart[axes[1]]); steps > p.reach {
+				marks[d][i] = p.rescan(d, x, y, i*vec.Width, marks[d][i], p.n/2-steps-1)
 			}
 		}
 	}
@@ -123,39 +122,42 @@ func (p *planeScan) rescanRow(marks *[len(directions)][]uint16, x, y int) {
 
 // rescan returns the lanes that are crossed along direction d. Below h = wraps
 // no separation wraps, so there only the lanes that the sweeps found can be.
-func (p *planeScan) rescan(d int, at [3]int, found uint16, wraps int) (crossed uint16) {
-	e, all := &directions[d], uint16(1<<min(vec.Width, p.n-at[2])-1)
-	half, box, perBox := vec.Splat(0.5), vec.Splat(-p.box), vec.Splat(1/p.box)
-	var own [3]*float32
-	for axis, psi := range p.psi {
-		own[axis] = &psi.Row(at[0], at[1])[at[2]]
-	}
-	for h := 1; h <= p.reach && crossed&all != all; h++ {
-		if found&all&^crossed == 0 && h < wraps {
-			h = wraps - 1
-			continue
+func (p *planeScan) rescan(d, x, y, z int, found uint16, wraps int) (crossed uint16) {
+	e, all := &directions[d], uint16(1<<min(vec.Width, p.n-z)-1)
+	a, b := p.psi[p.ways[d][0].axis[0]], p.psi[p.ways[d][0].axis[1]]
+	for h := 1; crossed&all != all; h++ {
+		if found&all&^crossed == 0 {
+			h = max(h, wraps)
 		}
-		for sign := -1; sign <= 1; sign += 2 {
-			x, y, z := p.wrap(at[0]+sign*h*e[0]), p.wrap(at[1]+sign*h*e[1]), p.wrap(at[2]+sign*h*e[2])
-			passed := vec.Splat(0)
-			for axis, psi := range p.psi {
-				if e[axis] == 0 {
-					continue
-				}
-				row := psi.Row(x, y)
-				other := &row[z]
-				if z+vec.Width > p.n {
-					copy(p.lanes[copy(p.lanes, row[z:]):], row)
-					other = &p.lanes[0]
-				}
-				gap := vec.Load(other).Sub(vec.Load(own[axis])).Add(vec.Splat(float32(sign*h*e[axis]) * p.spacing))
-				gap = vec.Floor(gap.MulAdd(perBox, half)).MulAdd(box, gap)
-				passed = gap.MulAdd(vec.Splat(float32(-sign*e[axis])), passed)
-			}
-			crossed |= vec.Less(vec.Splat(p.depth[d]), passed)
+		if h > p.reach {
+			break
+		}
+		for side := range p.ways[d] {
+			w, step := &p.ways[d][side], h*(1-2*side)
+			x1, y1, z1 := p.wrap(x+step*e[0]), p.wrap(y+step*e[1]), p.wrap(z+step*e[2])
+			first, second := p.window(0, a.Row(x1, y1), z1), p.window(1, b.Row(x1, y1), z1)
+			start, half, box := vec.SplatI(int32(h)).ConvertToFloat32().Mul(vec.Splat(p.spacing)), vec.Splat(p.half), vec.Splat(p.box)
+			wa, wb := vec.Splat(w.weight[0]), vec.Splat(w.weight[1])
+			// The two components of the separation, along the way, by nearest image.
+			u := vec.Load(first).Sub(vec.Load(&a.Row(x, y)[z])).MulAdd(wa, start)
+			v := vec.Load(second).Sub(vec.Load(&b.Row(x, y)[z])).MulAdd(wb, start.Mul(wb.Mul(wb)))
+			u, v = vec.Floor(u.Add(half).Div(box)).Mul(box).Sub(u), vec.Floor(v.Add(half).Div(box)).Mul(box).Sub(v)
+			crossed |= vec.Less(vec.Splat(w.depth), u.Add(v))
 		}
 	}
 	return crossed
+}
+
+// window returns a vector of row from z on, by way of a spare one if it wraps round.
+func (p *planeScan) window(spare int, row []float32, z int) *float32 {
+	if z+vec.Width <= len(row) {
+		return &row[z]
+	}
+	words := slab.View[uint32](row) // copied one by one, since memmove is SSE code
+	for i := range p.lanes[spare] {
+		p.lanes[spare][i] = words[min(p.wrap(z+i), p.n-1)]
+	}
+	return (*float32)(unsafe.Pointer(&p.lanes[spare]))
 }
 
 // wrap brings an index that is less than a side away into the lattice.

@@ -8,7 +8,7 @@ import "weft/internal/vec"
 // The roots of λ³ − I₁λ² + I₂λ − I₃ are all real, so Descartes' rule of signs
 // counts the positive ones exactly, and no eigensolver is needed.
 func (t *Types) countEigenvalues(x int, tensor [][]float32, rowStride int, threshold float32) {
-	level, zero := vec.Splat(threshold), vec.Splat(0)
+	level, zero := vec.Splat(threshold), vec.SplatI(0).ConvertToFloat32()
 	for y := range t.N {
 		row := func(i int) []vec.F { return vec.View(tensor[i][y*rowStride:][:t.N]) }
 		xxs := row(0)

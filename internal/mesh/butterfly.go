@@ -24,9 +24,6 @@ const size = 4 * pair
 // phasor is cos + i·sin.
 type phasor struct{ cos, sin float32 }
 
-// at returns the complexes that start at a word.
-func at(p *float32) *complexes { return (*complexes)(unsafe.Pointer(p)) }
-
 // times returns x·(c + i·s).
 func (x *complexes) times(c, s vec.F) (re, im vec.F) {
 	return x.re.Mul(c).Sub(x.im.Mul(s)), x.re.MulAdd(s, x.im.Mul(c))
@@ -39,6 +36,22 @@ func radix2(dst unsafe.Pointer, dstLeg, dstStep int, src unsafe.Pointer, srcLeg 
 		r1, i1 := x1.times(vec.Splat(t.cos), vec.Splat(t.sin))
 		y0, y1 := (*complexes)(dst), (*complexes)(unsafe.Add(dst, dstLeg))
 		y0.re, y0.im, y1.re, y1.im = r0.Add(r1), i0.Add(i1), r0.Sub(r1), i0.Sub(i1)
+		src, dst = unsafe.Add(src, size), unsafe.Add(dst, dstStep)
+	}
+}
+
+// radix3 is radixOdd for its commonest case; root is exp(2πi/3).
+func radix3(dst unsafe.Pointer, dstLeg, dstStep int, src unsafe.Pointer, srcLeg int, tw []phasor, root *phasor) {
+	cos, sin := vec.Splat(root.cos), vec.Splat(root.sin)
+	for ; len(tw) > 1; tw = tw[2:] {
+		a, b, c := (*complexes)(src), (*complexes)(unsafe.Add(src, srcLeg)), (*complexes)(unsafe.Add(src, 2*srcLeg))
+		r0, i0 := a.re, a.im
+		r1, i1 := b.times(vec.Splat(tw[0].cos), vec.Splat(tw[0].sin))
+		r2, i2 := c.times(vec.Splat(tw[1].cos), vec.Splat(tw[1].sin))
+		r1, i1, r2, i2 = r1.Add(r2), i1.Add(i2), r1.Sub(r2).Mul(sin), i1.Sub(i2).Mul(sin)
+		a, b, c = (*complexes)(dst), (*complexes)(unsafe.Add(dst, dstLeg)), (*complexes)(unsafe.Add(dst, 2*dstLeg))
+		a.re, a.im, r1, i1 = r0.Add(r1), i0.Add(i1), r1.MulAdd(cos, r0), i1.MulAdd(cos, i0)
+		b.re, b.im, c.re, c.im = r1.Add(i2), i1.Sub(r2), r1.Sub(i2), i1.Add(r2)
 		src, dst = unsafe.Add(src, size), unsafe.Add(dst, dstStep)
 	}
 }
@@ -123,7 +136,7 @@ func leaf1(dst, base unsafe.Pointer, unit int, offsets []int) {
 // radixOdd has any odd radix r. With u_q = x_q + x_{r−q} and v_q = x_q − x_{r−q},
 // y_{±p} = x_0 + Σ u_q cos(2πpq/r) ∓ i Σ v_q sin(2πpq/r). spare holds the u and v.
 func (st *stage) radixOdd(dst unsafe.Pointer, dstLeg, dstStep int, src unsafe.Pointer, srcLeg int, spare unsafe.Pointer) {
-	r, zero := st.radix, vec.Splat(0)
+	r, zero := st.radix, vec.SplatI(0).ConvertToFloat32()
 	uv := unsafe.Slice((*[2]complexes)(spare), r/2)
 	for tw := st.twiddles; len(tw) > 0; tw = tw[r-1:] {
 		x0 := (*complexes)(src)

@@ -2,12 +2,11 @@ package mesh
 
 import (
 	"weft/internal/slab"
-	"weft/internal/vec"
 )
 
 const (
-	// chunk is the columns that a thread takes at a time: a run of 1 KiB in each plane.
-	chunk = 1024 / size
+	// chunk is the columns that a thread takes at a time: a run of 2 KiB in each plane.
+	chunk = 2048 / size
 	// roundWords bounds what a member receives of one field in one exchange.
 	roundWords = 1 << 20
 )
@@ -40,9 +39,6 @@ func (f *FFT) alongX(dst [3]*Field, src *Field, count int, do func(*scratch, col
 func (f *FFT) eachColumn(dst [3][]float32, src []float32, stride, first, count int, do func(*scratch, column)) {
 	f.w.Parallel((count+chunk-1)/chunk, func(thread, i int) {
 		lo, hi := i*chunk, min((i+1)*chunk, count)
-		for x := range f.n {
-			vec.Prefetch(src[x*stride:][lo*pair : hi*pair])
-		}
 		for c := lo; c < hi; c++ {
 			col := column{index: first + c, stride: stride, src: &src[c*pair]}
 			for j, d := range dst {

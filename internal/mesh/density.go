@@ -76,7 +76,7 @@ func Velocity(w *slab.Worker, dst [3]*Field, p Particles) error {
 	if err := slab.Agree(w, err); err != nil {
 		return err
 	}
-	a.each(func(b *batch, cells []cell, masses []weights) { f.scatterMomenta(sums, b, cells, masses) })
+	a.each(func(b *batch, s *stencils) { f.scatterMomenta(sums, b, s) })
 	for _, cube := range sums {
 		if err := foldPlanes(a, cube); err != nil {
 			return err
@@ -100,18 +100,19 @@ func Velocity(w *slab.Worker, dst [3]*Field, p Particles) error {
 
 var errNoVelocity = errors.New("the particles have no velocities")
 
-func (f *Field) scatterMomenta(sums [4][]int64, b *batch, cells []cell, masses []weights) {
+func (f *Field) scatterMomenta(sums [4][]int64, b *batch, s *stencils) {
+	vec.Done()
 	for i, cube := range sums {
-		for k := range b.shift[0] {
-			c, lane, value := &cells[k/vec.Width], k%vec.Width, int64(1)
+		for k, place := range s.places {
+			value := int64(1)
 			if i < 3 {
 				value = int64(b.velocity[i][k] * velocityUnit)
 			}
-			first := int(c.plane[lane])*f.PlaneStride + int(c.offset[lane])
-			for row := range 4 {
-				at, w := first+row/2*f.PlaneStride+row%2*f.RowStride, &masses[k/vec.Width][row]
-				cube[at] += value * int64(w[2*lane])
-				cube[at+1] += value * int64(w[2*lane+1])
+			masses, lane := s.lanes[k/vec.Width].weights(), k%vec.Width
+			for row := range masses {
+				at := place + row/2*f.PlaneStride + row%2*f.RowStride
+				cube[at] += value * int64(masses[row][2*lane])
+				cube[at+1] += value * int64(masses[row][2*lane+1])
 			}
 		}
 	}

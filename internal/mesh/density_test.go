@@ -191,7 +191,7 @@ func TestGravityMatchesADirectCalculation(t *testing.T) {
 			return err
 		}
 		err := g.Solve()
-		g.Read(func(x, y int, gradient *[3][]float32) {
+		g.Read(func(_, x, y int, gradient *[3][]float32) {
 			for axis, row := range gradient {
 				copy(got[axis][(x*n+y)*n:], row)
 			}
@@ -210,5 +210,25 @@ func TestGravityMatchesADirectCalculation(t *testing.T) {
 			})
 		}
 		checkWithin(t, "gradient", got[axis], want, 2e-5)
+	}
+}
+
+func TestStencilsAddressAMeshOfMoreThan32Bits(t *testing.T) {
+	const n = 8192
+	shape := &Field{N: n}
+	shape.RowStride, shape.PlaneStride = strides(n)
+	var b batch
+	b.x0, b.y0, b.z, b.scale = new(float32), new(float32), make([]float32, n), 1
+	for axis := range b.shift {
+		for k := range n {
+			b.shift[axis] = append(b.shift[axis], float32(k*(2*axis+1)%n)+0.5)
+		}
+	}
+	s := newStencils(shape, n, 0)
+	s.locate(&b)
+	for k, got := range s.places {
+		if want := k*shape.PlaneStride + 3*k%n*shape.RowStride + 5*k%n; got != want {
+			t.Fatalf("particle %d is placed at %d, want %d", k, got, want)
+		}
 	}
 }

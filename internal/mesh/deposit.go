@@ -25,13 +25,14 @@ func massUnit(particles, n int) int {
 // the four rows (x, y), the two cells along z, particle by particle.
 type weights [4][2 * vec.Width]int32
 
-// weigh splits the unit along x, then y, then z. Each split rounds one part
-// and gives the rest to the other, so no mass is lost.
-func weigh(dst []weights, cells []cell, unit int) {
-	whole, big := vec.Splat(float32(unit)), vec.Splat(1<<23) // adding 2²³ rounds to an integer
-	dst = dst[:len(cells)]
-	for i := range cells {
-		f, w := &cells[i].fraction, &dst[i]
+func (l *lanes) weights() *weights { return (*weights)(unsafe.Pointer(&l.work)) }
+
+// weigh splits a mass along x, then y, then z. Each split rounds one part and
+// gives the rest to the other, so no mass is lost.
+func (s *stencils) weigh(mass *[2]float32) {
+	whole, big := vec.Splat(mass[0]), vec.Splat(mass[1])
+	for i := range s.lanes {
+		f, w := &s.lanes[i].fraction, s.lanes[i].weights()
 		x1 := whole.MulAdd(f[0], big).Sub(big)
 		x0 := whole.Sub(x1)
 		m01, m11 := x0.MulAdd(f[1], big).Sub(big), x1.MulAdd(f[1], big).Sub(big)
@@ -45,18 +46,20 @@ func weigh(dst []weights, cells []cell, unit int) {
 	}
 }
 
-// scatter adds each particle to the layer that its label names. One 64-bit
-// sum serves two cells, since neither may overflow.
-func scatter(layers *[Layers]unsafe.Pointer, row, plane int, cells []cell, masses []weights, labels []uint8) {
-	for k, label := range labels {
-		c, lane := &cells[k/vec.Width], k&(vec.Width-1)
-		w := (*[4][vec.Width]uint64)(unsafe.Pointer(&masses[k/vec.Width]))
-		p := unsafe.Add(layers[label%Layers], int(c.plane[lane])*plane+4*int(c.offset[lane]))
-		*(*uint64)(p) += w[0][lane]
-		*(*uint64)(unsafe.Add(p, row)) += w[1][lane]
-		p = unsafe.Add(p, plane)
-		*(*uint64)(p) += w[2][lane]
-		*(*uint64)(unsafe.Add(p, row)) += w[3][lane]
+// scatter adds a vector of particles to the mesh. One 64-bit sum serves two
+// cells, since neither may overflow.
+//
+//go:noinline
+func scatter(base unsafe.Pointer, row, plane int, masses *weights, places []int) {
+	w := unsafe.Pointer(masses)
+	for _, place := range places {
+		m, p := (*[3*vec.Width + 1]uint64)(w), unsafe.Add(base, 4*place)
+		q := unsafe.Add(p, plane)
+		*(*uint64)(p) += m[0]
+		*(*uint64)(unsafe.Add(p, row)) += m[vec.Width]
+		*(*uint64)(q) += m[2*vec.Width]
+		*(*uint64)(unsafe.Add(q, row)) += m[3*vec.Width]
+		w = unsafe.Add(w, 8)
 	}
 }
 
@@ -79,32 +82,36 @@ func newAssignment(w *slab.Worker, shape *Field, p Particles, t tour) (*assignme
 	return &assignment{w, shape, t, halo, total, massUnit(total, shape.N)}, err
 }
 
-// each hands add the cells and masses of every batch.
-func (a *assignment) each(add func(b *batch, cells []cell, masses []weights)) {
-	cells, masses := make([][]cell, a.w.Threads), make([][]weights, a.w.Threads)
-	for i := range cells {
-		cells[i], masses[i] = makeLanes[cell](a.tour.length), makeLanes[weights](a.tour.length)
+// each hands add the stencils and masses of every batch.
+func (a *assignment) each(add func(b *batch, s *stencils)) {
+	threads := make([]*stencils, a.w.Threads)
+	for i := range threads {
+		threads[i] = newStencils(a.shape, a.tour.length, 0)
 	}
+	mass := &[2]float32{float32(a.unit), 1 << 23} // adding 2²³ rounds to an integer
 	a.tour.run(true, func(thread int, b *batch) {
-		used := a.shape.locate(cells[thread], b, 0)
-		weigh(masses[thread], used, a.unit)
-		add(b, used, masses[thread])
+		threads[thread].locate(b)
+		threads[thread].weigh(mass)
+		add(b, threads[thread])
 	})
 }
 
-// deposit adds the particles to layers, which must hold zeros. labels may be nil.
+// deposit adds each particle to the layer that its label names. The layers must hold zeros.
+// If labels is nil there is one layer.
 func (a *assignment) deposit(layers []*Field, labels func(x, y int) []uint8) error {
-	var bases [Layers]unsafe.Pointer
-	for i := range bases {
-		bases[i] = unsafe.Pointer(&layers[i%len(layers)].data[0])
+	base, row, plane := unsafe.Pointer(&a.shape.data[0]), 4*a.shape.RowStride, 4*a.shape.PlaneStride
+	var starts [Layers]int // in words from the first layer
+	for i, f := range layers {
+		starts[i] = (int(uintptr(unsafe.Pointer(&f.data[0]))) - int(uintptr(base))) / 4
 	}
-	none := make([]uint8, a.tour.length)
-	a.each(func(b *batch, cells []cell, masses []weights) {
-		row := none[:len(b.shift[0])]
+	around := &[4]int{0, row, plane, plane + row}
+	a.each(func(b *batch, s *stencils) {
 		if labels != nil {
-			row = labels(b.x, b.y)
+			for k, label := range labels(b.x, b.y) {
+				s.places[k] += starts[label%Layers]
+			}
 		}
-		scatter(&bases, 4*a.shape.RowStride, 4*a.shape.PlaneStride, cells, masses, row)
+		s.each(around, func(l *lanes, places []int) { scatter(base, row, plane, l.weights(), places) })
 	})
 	for _, f := range layers {
 		if err := foldPlanes(a, slab.View[uint32](f.data)); err != nil {
@@ -154,9 +161,10 @@ func (f *Field) toFloat(x int, scale, offset float32) (sum float64) {
 		}
 		total = total.Add(part)
 	}
-	var lanes [vec.Width]float32
-	vec.Store(&lanes[0], total)
-	for _, v := range lanes {
+	var parts [vec.Width]float32
+	vec.Store(&parts[0], total)
+	vec.Done()
+	for _, v := range parts {
 		sum += float64(v)
 	}
 	return sum

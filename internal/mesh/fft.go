@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"math"
+	"slices"
 
 	"weft/internal/slab"
 	"weft/internal/vec"
@@ -20,6 +21,7 @@ type FFT struct {
 	plan             *plan
 	// factor[d][i] is (ik)^d at index i, without the i of d = 1, where the Nyquist k counts as zero.
 	factor  [3][]float32
+	perN    []float32 // 1/n in every lane
 	scratch []scratch
 }
 
@@ -43,6 +45,7 @@ func NewFFT(w *slab.Worker, n int, box float64) *FFT {
 			f.factor[2][i] = -1
 		}
 	}
+	f.perN = slices.Repeat([]float32{1 / float32(n)}, vec.Width)
 	f.scratch = make([]scratch, w.Threads)
 	for i := range f.scratch {
 		f.scratch[i] = scratch{
@@ -80,7 +83,7 @@ func (f *FFT) convolve(dst [3]*Field, src *Field, g Radial, scale float64) error
 	norm := float32(scale / (2 * math.Pow(float64(f.n), 3)))
 	return f.alongX(dst, src, f.bands*f.n, func(s *scratch, c column) {
 		f.plan.transform(&s.line[0], pair, c.src, c.stride, s.line)
-		f.gains(s.gain, g, norm, c.index)
+		f.gains(s.gain, g, &norm, c.index)
 		last := 2
 		for c.dst[last] == nil {
 			last--
@@ -150,6 +153,7 @@ func (f *FFT) Derivatives(src *Field, g Radial, orders []Order, use PlaneFunc) e
 		for i, o := range orders {
 			f.inverse(&f.scratch[thread], planes[i], byX[o[0]].Plane(x), o[1], o[2])
 		}
+		vec.Done()
 		use(x, planes)
 	})
 	return nil
@@ -177,6 +181,7 @@ func (f *FFT) Jacobian(v [3]*Field, use PlaneFunc) error {
 		for i, src := range v {
 			f.slopes(&f.scratch[thread], b[2*i], b[2*i+1], src.Plane(x))
 		}
+		vec.Done()
 		use(x, [][]float32{dx[0].Plane(x), b[0], b[1], dx[1].Plane(x), b[2], b[3], dx[2].Plane(x), b[4], b[5]})
 	})
 	return nil

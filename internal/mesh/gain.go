@@ -37,19 +37,14 @@ func (g Radial) Poisson() Radial {
 }
 
 // gains sets gain[i] to scale·g at n_x = ±i, for one column of the spectrum.
-func (f *FFT) gains(gain []float32, g Radial, scale float32, column int) {
+func (f *FFT) gains(gain []float32, g Radial, scale *float32, column int) {
 	first, nz := column/f.n*vec.Width, min(column%f.n, f.n-column%f.n)
 	count := f.n/2 + 1
-	top := vec.Splat(scale)
-	if g.poisson {
-		top = vec.Splat(-scale)
-	}
-	k2 := f.factor[2] // −k²
-	across := vec.Splat(-k2[nz]).Sub(vec.Load(&k2[first]))
-	for i, kx2 := range k2[:count] {
-		out := (*vec.F)(unsafe.Add(unsafe.Pointer(&gain[0]), i*size/2))
-		if *out = top; g.poisson {
-			*out = top.Div(across.Sub(vec.Splat(kx2)))
+	minusK2, out := f.factor[2], vec.View(gain)[:count]
+	top, across := vec.Splat(*scale), vec.Load(&minusK2[first]).Add(vec.Splat(minusK2[nz]))
+	for i := range out {
+		if out[i] = top; g.poisson {
+			out[i] = top.Div(across.Add(vec.Splat(minusK2[i])))
 		}
 	}
 	if g.poisson && column == 0 {
@@ -58,6 +53,7 @@ func (f *FFT) gains(gain []float32, g Radial, scale float32, column int) {
 	if g.table == nil {
 		return
 	}
+	vec.Done()
 	for lane := range vec.Width {
 		ny := min(first+lane, f.n/2)
 		table := g.table[ny*ny+nz*nz:]
@@ -73,7 +69,7 @@ func reflect(dst, src *float32, factor []float32, gain *float32, gainStride, tur
 	n := len(factor)
 	x, y, g := unsafe.Pointer(src), unsafe.Pointer(dst), unsafe.Pointer(gain)
 	end := unsafe.Add(y, n*size)
-	sign := vec.Splat(-1)
+	sign := vec.SplatI(-1).ConvertToFloat32()
 	for k, c := range factor {
 		a, b := (*complexes)(x), (*complexes)(y)
 		scale := (*(*vec.F)(g)).Mul(vec.Splat(c))

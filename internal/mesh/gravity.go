@@ -29,7 +29,14 @@ func (g *Gravity) Free() { g.mesh.Free() }
 // Assign puts the mass of the lattice that e has measured on the mesh, and transforms its planes.
 func (g *Gravity) Assign(e *Extent) error {
 	f := g.mesh
-	g.tour = e.tour(g.w, f.N)
+	// A particle on a node sheds mass only to the side that it moves to. On a
+	// mesh no finer than the lattice that is an error of first order in the
+	// force, so there the nodes go between the particles.
+	offset := 0.0
+	if f.N <= e.lattice.N {
+		offset = 0.5
+	}
+	g.tour = e.tour(g.w, f.N, offset)
 	a, err := newAssignment(g.w, f, e.lattice, g.tour)
 	if err != nil {
 		return err
@@ -85,77 +92,78 @@ func (g *Gravity) Solve() error {
 
 // gathered holds a vector of particles on their way through the read-out.
 type gathered struct {
-	weight [4][vec.Width]float32    // of the rows (x, y) = 00, 01, 10, 11
+	weight [4]vec.F                 // of the rows (x, y) = 00, 01, 10, 11
 	along  [3][vec.Width][4]float32 // ∂φ/∂x, ∂φ/∂y and φ, at four cells along z
 }
 
+func (l *lanes) gathered() *gathered { return (*gathered)(unsafe.Pointer(&l.work)) }
+
 // Read hands use ∇φ, in Mpc/h, at the particles of each row of the lattice. use may move that row.
-func (g *Gravity) Read(use func(x, y int, gradient *[3][]float32)) {
-	type buffers struct {
-		cells    []cell
-		rows     []gathered
-		gradient [3][]float32
-	}
+func (g *Gravity) Read(use func(thread, x, y int, gradient *[3][]float32)) {
 	n := g.tour.length
-	threads := make([]buffers, g.w.Threads)
+	threads, gradients := make([]*stencils, g.w.Threads), make([][3][]float32, g.w.Threads)
 	for i := range threads {
-		threads[i] = buffers{makeLanes[cell](n), makeLanes[gathered](n),
-			[3][]float32{vec.Make[float32](n), vec.Make[float32](n), vec.Make[float32](n)}}
+		threads[i] = newStencils(g.mesh, n, 1)
+		gradients[i] = [3][]float32{vec.Make[float32](n), vec.Make[float32](n), vec.Make[float32](n)}
 	}
+	base, row, plane := unsafe.Pointer(&g.mesh.data[0]), 4*g.mesh.RowStride, 4*g.mesh.PlaneStride
+	// The rows that the particles before this one, in x and in y, are least likely to have read.
+	around := &[4]int{3*plane + row + 8, 3*plane + 2*row + 8, 2*plane + 3*row + 8, 2*plane + 2*row + 8}
 	g.tour.run(false, func(thread int, b *batch) {
-		t := &threads[thread]
-		cells := g.mesh.locate(t.cells, b, 1)
-		g.mesh.gather(t.rows, cells, n)
-		interpolate(&t.gradient, t.rows, cells)
-		for _, row := range t.gradient {
+		s, gradient := threads[thread], &gradients[thread]
+		s.locate(b)
+		s.weighRows()
+		vec.Done() // a spilt Quad is an SSE instruction
+		s.each(around, func(l *lanes, places []int) { gather(l.gathered(), base, row, plane, places) })
+		s.interpolate(gradient)
+		for _, row := range gradient {
 			clear(row[n:vec.Pad(n)])
 		}
-		use(b.x, b.y, &t.gradient)
+		use(thread, b.x, b.y, gradient)
 	})
+}
+
+func (s *stencils) weighRows() {
+	one := vec.SplatI(1).ConvertToFloat32()
+	for i := range s.lanes {
+		l := &s.lanes[i]
+		x1, y1, w := l.fraction[0], l.fraction[1], &l.gathered().weight
+		x0, y0 := one.Sub(x1), one.Sub(y1)
+		w[0], w[1], w[2], w[3] = x0.Mul(y0), x0.Mul(y1), x1.Mul(y0), x1.Mul(y1)
+	}
 }
 
 // gather interpolates along x and y. A particle's stencil is a cross of
 // twelve rows, and the four cells that it needs of each are one load.
-func (f *Field) gather(dst []gathered, cells []cell, count int) {
-	one := vec.Splat(1)
-	dst = dst[:len(cells)]
-	for i := range cells {
-		x1, y1, w := cells[i].fraction[0], cells[i].fraction[1], (*[4]vec.F)(unsafe.Pointer(&dst[i].weight))
-		x0, y0 := one.Sub(x1), one.Sub(y1)
-		w[0], w[1], w[2], w[3] = x0.Mul(y0), x0.Mul(y1), x1.Mul(y0), x1.Mul(y1)
-	}
-	for i := range cells {
-		gatherLanes(&dst[i], &cells[i], min(vec.Width, count-i*vec.Width), unsafe.Pointer(&f.data[0]), 4*f.RowStride, 4*f.PlaneStride)
-	}
-}
-
-func gatherLanes(dst *gathered, c *cell, count int, base unsafe.Pointer, row, plane int) {
-	for k := range c.plane[:count] {
-		p0 := unsafe.Add(base, int(c.plane[k])*plane+4*int(c.offset[k])+row) // x − 1, y
-		p1, p2 := unsafe.Add(p0, plane), unsafe.Add(p0, 2*plane)
+func gather(dst *gathered, base unsafe.Pointer, row, plane int, places []int) {
+	type quad = vec.Quad
+	weights, along := unsafe.Pointer(&dst.weight), unsafe.Pointer(&dst.along)
+	for _, place := range places {
+		w, out := (*[3*vec.Width + 1]float32)(weights), (*[2*vec.Width + 1]quad)(along)
+		p0 := unsafe.Add(base, 4*place+row) // x − 1, y
+		p1 := unsafe.Add(p0, plane)
+		p2 := unsafe.Add(p1, plane)
 		p3 := unsafe.Add(p2, plane)
-		r00, r01 := *(*vec.Quad)(p1), *(*vec.Quad)(unsafe.Add(p1, row))
-		r10, r11 := *(*vec.Quad)(p2), *(*vec.Quad)(unsafe.Add(p2, row))
+		r00, r01, r10, r11 := *(*quad)(p1), *(*quad)(unsafe.Add(p1, row)), *(*quad)(p2), *(*quad)(unsafe.Add(p2, row))
+		w00, w01, w10, w11 := vec.SplatQuad(w[0]), vec.SplatQuad(w[vec.Width]), vec.SplatQuad(w[2*vec.Width]), vec.SplatQuad(w[3*vec.Width])
+		out[2*vec.Width] = r11.MulAdd(w11, r10.MulAdd(w10, r01.MulAdd(w01, r00.Mul(w00))))
 
-		w := vec.SplatQuad(dst.weight[0][k])
-		dx, dy, phi := r10.Sub(*(*vec.Quad)(p0)).Mul(w), r01.Sub(*(*vec.Quad)(unsafe.Add(p1, -row))).Mul(w), r00.Mul(w)
-		w = vec.SplatQuad(dst.weight[1][k])
-		dx, dy, phi = r11.Sub(*(*vec.Quad)(unsafe.Add(p0, row))).MulAdd(w, dx), (*(*vec.Quad)(unsafe.Add(p1, 2*row))).Sub(r00).MulAdd(w, dy), r01.MulAdd(w, phi)
-		w = vec.SplatQuad(dst.weight[2][k])
-		dx, dy, phi = (*(*vec.Quad)(p3)).Sub(r00).MulAdd(w, dx), r11.Sub(*(*vec.Quad)(unsafe.Add(p2, -row))).MulAdd(w, dy), r10.MulAdd(w, phi)
-		w = vec.SplatQuad(dst.weight[3][k])
-		dx, dy, phi = (*(*vec.Quad)(unsafe.Add(p3, row))).Sub(r01).MulAdd(w, dx), (*(*vec.Quad)(unsafe.Add(p2, 2*row))).Sub(r10).MulAdd(w, dy), r11.MulAdd(w, phi)
+		a, b := r10.Sub(*(*quad)(p0)), r11.Sub(*(*quad)(unsafe.Add(p0, row)))
+		c, d := (*(*quad)(p3)).Sub(r00), (*(*quad)(unsafe.Add(p3, row))).Sub(r01)
+		out[0] = d.MulAdd(w11, c.MulAdd(w10, b.MulAdd(w01, a.Mul(w00))))
 
-		out := (*[3][vec.Width]vec.Quad)(unsafe.Pointer(&dst.along))
-		out[0][k], out[1][k], out[2][k] = dx, dy, phi
+		a, b = r01.Sub(*(*quad)(unsafe.Add(p1, -row))), (*(*quad)(unsafe.Add(p1, 2*row))).Sub(r00)
+		c, d = r11.Sub(*(*quad)(unsafe.Add(p2, -row))), (*(*quad)(unsafe.Add(p2, 2*row))).Sub(r10)
+		out[vec.Width] = d.MulAdd(w11, c.MulAdd(w10, b.MulAdd(w01, a.Mul(w00))))
+		weights, along = unsafe.Add(weights, 4), unsafe.Add(along, 16)
 	}
 }
 
 // interpolate finishes the read-out along z.
-func interpolate(dst *[3][]float32, rows []gathered, cells []cell) {
+func (s *stencils) interpolate(dst *[3][]float32) {
 	gx, gy, gz := vec.View(dst[0]), vec.View(dst[1]), vec.View(dst[2])
-	for i := range cells {
-		f, along := cells[i].fraction[2], &rows[i].along
+	for i := range s.lanes {
+		f, along := s.lanes[i].fraction[2], &s.lanes[i].gathered().along
 		_, x0, x1, _ := vec.Columns(&along[0][0][0])
 		gx[i] = x1.Sub(x0).MulAdd(f, x0)
 		_, y0, y1, _ := vec.Columns(&along[1][0][0])

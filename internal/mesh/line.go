@@ -90,6 +90,8 @@ func (st *stage) join(dst unsafe.Pointer, dstStep int, work unsafe.Pointer, leng
 		switch st.radix {
 		case 4:
 			radix4(to, st.m*dstStep, dstStep, from, st.m*size, st.twiddles)
+		case 3:
+			radix3(to, st.m*dstStep, dstStep, from, st.m*size, st.twiddles, &st.roots[0])
 		case 2:
 			radix2(to, st.m*dstStep, dstStep, from, st.m*size, st.twiddles)
 		default:

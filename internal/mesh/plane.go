@@ -95,8 +95,7 @@ func (f *FFT) inverse(s *scratch, dst, src []float32, dy, dz int) {
 // differentiate sets dst, which may be src, to the derivative along the n complexes of src.
 func (f *FFT) differentiate(s *scratch, dst *float32, dstStride int, src *float32, srcStride int) {
 	f.plan.transform(&s.line[0], pair, src, srcStride, s.line)
-	vec.Store(&s.gain[0], vec.Splat(1/float32(f.n)))
-	reflect(&s.other[0], &s.line[0], f.factor[1][:f.n], &s.gain[0], 0, 1)
+	reflect(&s.other[0], &s.line[0], f.factor[1][:f.n], &f.perN[0], 0, 1)
 	f.plan.transform(dst, dstStride, &s.other[0], pair, s.line)
 }
 

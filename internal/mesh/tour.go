@@ -2,16 +2,17 @@ package mesh
 
 import (
 	"math"
+	"slices"
 
 	"weft/internal/slab"
 	"weft/internal/vec"
 )
 
 // batch is a row of a lattice, or a piece of a cloud. In cells of the mesh,
-// particle k lies at (origin[0], origin[1], z[k]) + scale·shift[·][k].
+// particle k lies at (*x0, *y0, z[k]) + scale·shift[·][k].
 type batch struct {
 	x, y     int // the row
-	origin   [2]float32
+	x0, y0   *float32
 	z        []float32
 	scale    float32
 	shift    [3][]float32
@@ -27,36 +28,55 @@ type tour struct {
 	run func(apart bool, visit func(thread int, b *batch))
 }
 
-// Extent keeps the least and the greatest displacement along x and y in each row of a lattice.
+// Extent keeps the least and the greatest displacement along x and y, in each
+// plane of a lattice, as each thread has seen them.
 type Extent struct {
 	lattice *Lattice
-	rows    [][2]span
+	threads [][]float32 // [plane][axis](least, greatest)[lane]
+}
+
+// extentWords is the length of a plane's entry.
+const extentWords = 4 * vec.Width
+
+// NewExtent returns an Extent of l, in which each row is still to be measured.
+func NewExtent(w *slab.Worker, l *Lattice) *Extent {
+	e := &Extent{l, make([][]float32, w.Threads)}
+	for i := range e.threads {
+		e.threads[i] = vec.Make[float32]((l.Hi - l.Lo) * extentWords)
+	}
+	return e
+}
+
+// Measure must be called for a row whenever it has moved. An extent only grows.
+func (e *Extent) Measure(thread, x, y int) {
+	bounds := vec.View(e.threads[thread][(x-e.lattice.Lo)*extentWords:][:extentWords])
+	xs := vec.View(e.lattice.Disp[0].Row(x, y))
+	ys := vec.View(e.lattice.Disp[1].Row(x, y))[:len(xs)]
+	x0, x1, y0, y1 := bounds[0], bounds[1], bounds[2], bounds[3]
+	for i := range xs {
+		x0, x1, y0, y1 = x0.Min(xs[i]), x1.Max(xs[i]), y0.Min(ys[i]), y1.Max(ys[i])
+	}
+	bounds[0], bounds[1], bounds[2], bounds[3] = x0, x1, y0, y1
 }
 
 type span struct{ lo, hi float32 }
 
-// NewExtent returns an Extent of l, in which each row is still to be measured.
-func NewExtent(l *Lattice) *Extent {
-	return &Extent{l, make([][2]span, (l.Hi-l.Lo)*l.N)}
-}
-
-// Measure must be called for a row whenever it has moved.
-func (e *Extent) Measure(x, y int) {
-	l := e.lattice
-	for axis := range 2 {
-		lo, hi := Bounds(l.Disp[axis].Row(x, y))
-		e.rows[(x-l.Lo)*l.N+y][axis] = span{lo, hi}
-	}
-}
-
-// Within reports whether every measured displacement is a number, and smaller than limit.
-func (e *Extent) Within(limit float64) bool {
-	for _, row := range e.rows {
-		if !(float64(max(-row[0].lo, row[0].hi, -row[1].lo, row[1].hi)) < limit) {
-			return false
+// span returns the range of one axis in the planes [lo, hi).
+func (e *Extent) span(axis, lo, hi int) (s span) {
+	for _, planes := range e.threads {
+		for x := lo; x < hi; x++ {
+			for _, v := range planes[(x-e.lattice.Lo)*extentWords+axis*pair:][:pair] {
+				s = span{min(s.lo, v), max(s.hi, v)}
+			}
 		}
 	}
-	return true
+	return s
+}
+
+// Within reports whether the measured displacements are numbers, and smaller than limit.
+func (e *Extent) Within(limit float64) bool {
+	x, y := e.span(0, e.lattice.Lo, e.lattice.Hi), e.span(1, e.lattice.Lo, e.lattice.Hi)
+	return float64(max(-x.lo, x.hi, -y.lo, y.hi)) < limit
 }
 
 // usualReach is the largest displacement to expect, in Mpc/h.
@@ -68,29 +88,15 @@ func GhostPlanes(n int, box float64) int {
 	return 2*int(min(usualReach/box, 1)*float64(n)) + 2*ghosts
 }
 
-// Bounds returns the least and the greatest of values, which must not be empty.
-func Bounds(values []float32) (least, most float32) {
-	lo := vec.Splat(values[0])
-	hi, whole := lo, len(values)/vec.Width*vec.Width
-	for _, v := range vec.View(values[:whole]) {
-		lo, hi = lo.Min(v), hi.Max(v)
-	}
-	least, most = vec.Range(lo, hi)
-	for _, v := range values[whole:] {
-		least, most = min(least, v), max(most, v)
-	}
-	return least, most
-}
-
 func (l *Lattice) tally() (float64, int) { return l.Box, (l.Hi - l.Lo) * l.N * l.N }
 
-func (l *Lattice) tour(w *slab.Worker, n int) tour { return measure(w, l).tour(w, n) }
+func (l *Lattice) tour(w *slab.Worker, n int) tour { return measure(w, l).tour(w, n, 0) }
 
 func measure(w *slab.Worker, l *Lattice) *Extent {
-	e := NewExtent(l)
-	w.Planes(l.N, func(_, x int) {
+	e := NewExtent(w, l)
+	w.Planes(l.N, func(thread, x int) {
 		for y := range l.N {
-			e.Measure(x, y)
+			e.Measure(thread, x, y)
 		}
 	})
 	return e
@@ -108,36 +114,37 @@ func cellOf(u float64) int {
 const margin = 0.01
 
 // A tile of rows is visited together, so that the cells it touches stay in the cache.
-var tileX, tileY = 32, 8
+const tileX, tileY = 32, 8
 
-func (e *Extent) tour(w *slab.Worker, n int) tour {
+// tour moves the lattice by offset, in its own spacings, along each axis.
+func (e *Extent) tour(w *slab.Worker, n int, offset float64) tour {
 	l := e.lattice
 	scale, spacing := float64(n)/l.Box, float64(n)/float64(l.N)
-	node := func(axis, i int) float64 { return l.Origin[axis]*scale + float64(i)*spacing }
+	node := func(axis, i int) float64 { return l.Origin[axis]*scale + (float64(i)+offset)*spacing }
 	t := tour{length: l.N}
-	var moved [2]span
-	for i, row := range e.rows {
-		q := node(0, l.Lo+i/l.N)
-		lo, hi := cellOf(q+scale*float64(row[0].lo)-margin), cellOf(q+scale*float64(row[0].hi)+margin)+1
-		if i == 0 {
-			t.lo, t.hi, moved = lo, hi, row
+	for x := l.Lo; x < l.Hi; x++ {
+		s := e.span(0, x, x+1)
+		lo, hi := cellOf(node(0, x)+scale*float64(s.lo)-margin), cellOf(node(0, x)+scale*float64(s.hi)+margin)+1
+		if x == l.Lo {
+			t.lo, t.hi = lo, hi
 		}
 		t.lo, t.hi = min(t.lo, lo), max(t.hi, hi)
-		for axis, s := range row {
-			moved[axis] = span{min(moved[axis].lo, s.lo), max(moved[axis].hi, s.hi)}
+	}
+	moved := [2]span{e.span(0, l.Lo, l.Hi), e.span(1, l.Lo, l.Hi)}
+	var nodes [3][]float32
+	for axis := range nodes {
+		nodes[axis] = vec.Make[float32](l.N)
+		for i := range l.N {
+			nodes[axis][i] = float32(node(axis, i))
 		}
 	}
-	z := vec.Make[float32](l.N)
-	for k := range z {
-		z[k] = float32(node(2, k))
-	}
 	block := func(thread, x0, x1, y0, y1 int, visit func(int, *batch)) {
-		b := &batch{z: z, scale: float32(scale)}
+		b := &batch{z: nodes[2], scale: float32(scale)}
 		for ; x0 < x1; x0 += tileX {
 			for strip := y0; strip < y1; strip += tileY {
 				for b.x = x0; b.x < min(x0+tileX, x1); b.x++ {
 					for b.y = strip; b.y < min(strip+tileY, y1); b.y++ {
-						b.origin = [2]float32{float32(node(0, b.x)), float32(node(1, b.y))}
+						b.x0, b.y0 = &nodes[0][b.x], &nodes[1][b.y]
 						l.fill(b)
 						visit(thread, b)
 					}
@@ -190,11 +197,11 @@ func (c *Cloud) tour(_ *slab.Worker, n int) tour {
 	scale, count := float64(n)/c.Box, len(c.Pos[0])
 	t := tour{length: length}
 	if count > 0 {
-		lo, hi := Bounds(c.Pos[0])
+		lo, hi := slices.Min(c.Pos[0]), slices.Max(c.Pos[0])
 		t.lo, t.hi = cellOf(scale*float64(lo)-margin), cellOf(scale*float64(hi)+margin)+1
 	}
 	t.run = func(_ bool, visit func(int, *batch)) {
-		b := &batch{z: vec.Make[float32](length), scale: float32(scale)}
+		b := &batch{x0: new(float32), y0: new(float32), z: vec.Make[float32](length), scale: float32(scale)}
 		for axis := range 3 {
 			b.shift[axis] = vec.Make[float32](length) // a copy, for its padding
 		}

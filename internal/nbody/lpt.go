@@ -14,6 +14,7 @@ import (
 type displacements struct {
 	grid, lattice int
 	data          []float32
+	taps          []tap // by lattice index
 }
 
 // displacementRows is the rows that one (x, y) of the grid has.
@@ -25,16 +26,27 @@ func (d *displacements) row(x, y, axis, order int) []float32 {
 	return d.data[x*d.planeStride()+(y*displacementRows+2*axis+order)*vec.Pad(d.lattice):][:d.lattice]
 }
 
-// node returns the grid nodes on either side of lattice point i, and the weight of the second.
-func (d *displacements) node(i int) (below, above int, weight float32) {
-	below = i * d.grid / d.lattice
-	return below, (below + 1) % d.grid, float32(i*d.grid%d.lattice) / float32(d.lattice)
+// tap holds the grid nodes on either side of a lattice point, and their weights.
+type tap struct {
+	node   [2]int
+	weight [2]float32
+	count  int // 1 if the point lies on the first
+}
+
+func newTaps(grid, lattice int) []tap {
+	taps := make([]tap, lattice)
+	for i := range taps {
+		below, past := i*grid/lattice, i*grid%lattice
+		f := float32(past) / float32(lattice)
+		taps[i] = tap{[2]int{below, (below + 1) % grid}, [2]float32{1 - f, f}, 1 + min(past, 1)}
+	}
+	return taps
 }
 
 // newDisplacements solves Ψ1 = −∇φ1 with ∇²φ1 = δ, and Ψ2 = ∇φ2 with
 // ∇²φ2 = Σ_{i<j} (φ1,ii φ1,jj − φ1,ij²), so that x = q + D1 Ψ1 + D2 Ψ2.
 func newDisplacements(w *slab.Worker, fft *mesh.FFT, delta *mesh.Field, lattice int) (*displacements, error) {
-	d := &displacements{grid: delta.N, lattice: lattice}
+	d := &displacements{grid: delta.N, lattice: lattice, taps: newTaps(delta.N, lattice)}
 	d.data = slab.Alloc[float32](d.grid * d.planeStride())
 	source := mesh.NewField(w, d.grid)
 	defer source.Free()
@@ -68,21 +80,13 @@ func secondOrderSource(dst []float32, hessian [][]float32) {
 
 // keeper returns a function that stores sign times a gradient as one order of Ψ.
 func (d *displacements) keeper(rowStride, order int, sign float32) mesh.PlaneFunc {
-	type tap struct {
-		below, above int32
-		lower, upper float32
-	}
-	taps := make([]tap, d.lattice)
-	for k := range taps {
-		below, above, weight := d.node(k)
-		taps[k] = tap{int32(below), int32(above), sign * (1 - weight), sign * weight}
-	}
 	return func(x int, gradient [][]float32) {
 		for y := range d.grid {
 			for axis, plane := range gradient {
-				src, dst := plane[y*rowStride:], d.row(x, y, axis, order)[:len(taps)]
-				for k, t := range taps {
-					dst[k] = t.lower*src[t.below] + t.upper*src[t.above]
+				src, dst := plane[y*rowStride:], d.row(x, y, axis, order)[:len(d.taps)]
+				for k := range d.taps {
+					t := &d.taps[k]
+					dst[k] = sign * (t.weight[0]*src[t.node[0]] + t.weight[1]*src[t.node[1]])
 				}
 			}
 		}
@@ -103,22 +107,19 @@ func (d *displacements) fetch(w *slab.Worker) error {
 }
 
 // add adds c[0]·Ψ1 + c[1]·Ψ2 at one row of the lattice to dst.
-func (d *displacements) add(dst *[3][]float32, x, y int, c [2]float32) {
-	x0, x1, fx := d.node(x)
-	y0, y1, fy := d.node(y)
-	for _, corner := range [4]struct {
-		x, y   int
-		weight float32
-	}{{x0, y0, (1 - fx) * (1 - fy)}, {x0, y1, (1 - fx) * fy}, {x1, y0, fx * (1 - fy)}, {x1, y1, fx * fy}} {
-		if corner.weight == 0 {
-			continue
-		}
-		c1, c2 := vec.Splat(corner.weight*c[0]), vec.Splat(corner.weight*c[1])
-		for axis, row := range dst {
-			sum := vec.View(row)
-			psi1, psi2 := vec.View(d.row(corner.x, corner.y, axis, 0))[:len(sum)], vec.View(d.row(corner.x, corner.y, axis, 1))[:len(sum)]
-			for i := range sum {
-				sum[i] = psi1[i].MulAdd(c1, psi2[i].MulAdd(c2, sum[i]))
+func (d *displacements) add(dst *[3][]float32, x, y int, c *[2]float32) {
+	tx, ty := &d.taps[x], &d.taps[y]
+	for i := range tx.count {
+		for j := range ty.count {
+			weight := vec.Splat(tx.weight[i]).Mul(vec.Splat(ty.weight[j]))
+			c1, c2 := weight.Mul(vec.Splat(c[0])), weight.Mul(vec.Splat(c[1]))
+			for axis := range dst {
+				sum := vec.View(dst[axis])
+				psi1, psi2 := vec.View(d.row(tx.node[i], ty.node[j], axis, 0)), vec.View(d.row(tx.node[i], ty.node[j], axis, 1))
+				psi1, psi2 = psi1[:len(sum)], psi2[:len(sum)]
+				for k := range sum {
+					sum[k] = psi1[k].MulAdd(c1, psi2[k].MulAdd(c2, sum[k]))
+				}
 			}
 		}
 	}

@@ -117,16 +117,16 @@ func (sim *Simulation) evolve(l *mesh.Lattice, delta *mesh.Field, updates []upda
 		return err
 	}
 	defer slab.Free(psi.data)
-	extent := mesh.NewExtent(l)
-	move := func(u *update, x, y int, gradient *[3][]float32) {
-		psi.add(gradient, x, y, u.lpt)
+	extent := mesh.NewExtent(sim.w, l)
+	move := func(u *update, thread, x, y int, gradient *[3][]float32) {
+		psi.add(gradient, x, y, &u.lpt)
 		u.apply(l, x, y, gradient)
-		extent.Measure(x, y)
+		extent.Measure(thread, x, y)
 	}
-	sim.w.Planes(l.N, func(_, x int) {
+	sim.w.Planes(l.N, func(thread, x int) {
 		none := [3][]float32{vec.Make[float32](l.N), vec.Make[float32](l.N), vec.Make[float32](l.N)}
 		for y := range l.N {
-			move(&updates[0], x, y, &none)
+			move(&updates[0], thread, x, y, &none)
 			for _, row := range none {
 				clear(row)
 			}
@@ -148,7 +148,7 @@ func (sim *Simulation) evolve(l *mesh.Lattice, delta *mesh.Field, updates []upda
 			return err
 		}
 		lap(&sim.Times.Solve)
-		gravity.Read(func(x, y int, gradient *[3][]float32) { move(&updates[step], x, y, gradient) })
+		gravity.Read(func(thread, x, y int, gradient *[3][]float32) { move(&updates[step], thread, x, y, gradient) })
 		lap(&sim.Times.Move)
 		if !extent.Within(2 * l.Box) {
 			err = errors.New("particles moved further than twice the box: the field is far too strong for a linear density contrast in a box of this size")
@@ -166,8 +166,8 @@ func (sim *Simulation) evolve(l *mesh.Lattice, delta *mesh.Field, updates []upda
 // apply kicks and drifts one row; pull is the bracket in the kick.
 func (u *update) apply(l *mesh.Lattice, x, y int, pull *[3][]float32) {
 	keep, force, drift := vec.Splat(u.keep), vec.Splat(u.force), vec.Splat(u.drift)
-	for axis, row := range pull {
-		f := vec.View(row)
+	for axis := range pull {
+		f := vec.View(pull[axis])
 		next, psi := vec.View(l.Vel[axis].Row(x, y))[:len(f)], vec.View(l.Disp[axis].Row(x, y))[:len(f)]
 		for i := range f {
 			v := next[i].MulAdd(keep, f[i].Mul(force))

@@ -20,20 +20,8 @@ type (
 	Quad struct{ a, b, c, d float32 }
 )
 
-// Load reads a vector.
-func Load(p *float32) F { return F(*p) }
-
-// Store writes a vector.
-func Store(p *float32, v F) { *p = float32(v) }
-
 // Splat puts x in every lane.
 func Splat(x float32) F { return F(x) }
-
-// LoadI reads a vector of integers.
-func LoadI(p *int32) I { return I(*p) }
-
-// StoreI writes a vector of integers.
-func StoreI(p *int32, v I) { *p = int32(v) }
 
 // SplatI puts x in every lane.
 func SplatI(x int32) I { return I(x) }
@@ -51,7 +39,7 @@ func Less(a, b F) uint16 {
 
 // Columns reads Width quads and returns their first, second, third and fourth lanes.
 func Columns(p *float32) (a, b, c, d F) {
-	q := LoadQuad(p)
+	q := (*Quad)(unsafe.Pointer(p))
 	return F(q.a), F(q.b), F(q.c), F(q.d)
 }
 
@@ -60,12 +48,6 @@ func Transpose(dst *float32, _ int, src *float32, _ int) { *dst = *src }
 
 // StorePairs writes a[0], b[0], a[1], b[1] and so on.
 func StorePairs(p *[2 * Width]int32, a, b I) { p[0], p[1] = int32(a), int32(b) }
-
-// LoadQuad reads four words.
-func LoadQuad(p *float32) Quad { return *(*Quad)(unsafe.Pointer(p)) }
-
-// StoreQuad writes four words.
-func StoreQuad(p *float32, v Quad) { *(*Quad)(unsafe.Pointer(p)) = v }
 
 // SplatQuad puts x in all four lanes.
 func SplatQuad(x float32) Quad { return Quad{x, x, x, x} }

@@ -5,6 +5,11 @@
 // not wrappers, since a wrapper uses up the inlining budget of every kernel.
 // Kernels may call only the methods that plain.go defines.
 //
+// Go compiles scalar arithmetic to SSE instructions, and each change between
+// those and vector ones costs about 100 cycles unless Done came between. So a
+// short kernel takes its constants as vectors or from memory, and calls Done
+// before any scalar work that follows.
+//
 // Loads and stores take a pointer to the first lane and check no bounds.
 package vec
 
@@ -21,6 +26,12 @@ func Off(p *float32, n int) *float32 {
 	return (*float32)(unsafe.Add(unsafe.Pointer(p), 4*n))
 }
 
+// Load reads a vector.
+func Load(p *float32) F { return *(*F)(unsafe.Pointer(p)) }
+
+// Store writes a vector.
+func Store(p *float32, v F) { *(*F)(unsafe.Pointer(p)) = v }
+
 // Pad rounds n up to a whole number of vectors.
 func Pad(n int) int { return (n + Width - 1) / Width * Width }
 
@@ -35,7 +46,8 @@ func Make[T Word](n int) []T {
 // View returns s as vectors. If Width does not divide its length, the last
 // vector takes in the padding that must follow s.
 func View(s []float32) []F {
-	return unsafe.Slice((*F)(unsafe.Pointer(unsafe.SliceData(s))), (len(s)+Width-1)/Width)
+	n := (len(s) + Width - 1) / Width
+	return (*[1 << 24]F)(unsafe.Pointer(unsafe.SliceData(s)))[:n:n] // unsafe.Slice would check for overflow
 }
 
 // Range returns the smallest lane of lo and the largest lane of hi.
@@ -43,6 +55,7 @@ func Range(lo, hi F) (least, most float32) {
 	var a, b [Width]float32
 	Store(&a[0], lo)
 	Store(&b[0], hi)
+	Done()
 	least, most = a[0], b[0]
 	for i := range a {
 		least, most = min(least, a[i]), max(most, b[i])
