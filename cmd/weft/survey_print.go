@@ -20,7 +20,7 @@ func surveyListings(s *survey.Summary) (all []listing) {
 	switch {
 	case s.Optimum != nil:
 		all = append(all, rangeListing(s.Optimum))
-	case s.Map != nil:
+	case s.Command == "bayes":
 		all = append(all, mapListing(s.Map))
 	case s.Scan != nil:
 		return []listing{scanListing(s)}

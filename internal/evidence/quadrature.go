@@ -11,6 +11,9 @@ import (
 // errNoLikelihood is the failure of every method on a model that fits nowhere.
 var errNoLikelihood = errors.New("the likelihood is zero at every point tried in the prior")
 
+// maxCalls bounds the work of one quadrature, at some tens of seconds.
+const maxCalls = 30_000_000
+
 // Quadrature integrates the evidence, aiming at an error in ln Z of tolerance.
 //
 // The curved parameters, and any whose posterior reaches an edge, are
@@ -49,7 +52,7 @@ func Quadrature(m *Model, tolerance float64) (Estimate, error) {
 		}
 		allowed = min(allowed, tolerance*total.mass) / 2
 	}
-	if !(total.mass > 0) || math.IsInf(total.mass, 1) {
+	if q.calls > maxCalls || !(total.mass > 0) || math.IsInf(total.mass, 1) {
 		return Estimate{}, errors.New("quadrature did not converge: try nested sampling")
 	}
 	e := Estimate{
@@ -74,6 +77,9 @@ func (q *integrator) height(chi2 float64) float64 { return math.Exp((q.reference
 // over integrates over the free parameters, with the others as in u, to an
 // absolute error of allowed. It moves u to the peak.
 func (q *integrator) over(u *Vector, free set, allowed float64) (m moments) {
+	if q.calls > maxCalls {
+		return m
+	}
 	if free == 0 {
 		m.addPoint(q.height(q.chi2(u)), u)
 		return m

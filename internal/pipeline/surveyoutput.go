@@ -179,7 +179,7 @@ func WriteSurvey(dir string, s *survey.Summary, chains [][]survey.Step) error {
 		sheets["bins"] = binSheet(s.Bins)
 	}
 	switch {
-	case s.Map != nil:
+	case s.Command == "bayes":
 		sheets[s.Command], axes = mapSheet(s.Map), []survey.Axis{{Name: "w0", Values: s.Map.W0}, {Name: "wa", Values: s.Map.WA}}
 	case s.Scan != nil:
 		sheets[s.Command], axes = scanSheet(s.Scan), s.Scan.Axes

@@ -2,6 +2,8 @@ package survey
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -17,90 +19,152 @@ func (m *Model) axes() (w0, wa []float64) {
 // Points is the number of points in the grid of truths.
 func (m *Model) Points() int { return len(m.grid) }
 
-// contour traces where ln B crosses the threshold.
+// surface is ln B between the points of a grid.
 //
-// ln B falls by thousands between neighbouring points of the grid, and a strong
-// survey's whole contour may fit between them, so ln B itself interpolates badly.
-// What is interpolated is the ratio
+// ln B falls by thousands between neighbouring points, and a strong survey's whole
+// contour may fit between them, so ln B itself interpolates badly. What is
+// interpolated is the ratio
 //
 //	(lift + χ²/2) / (lift + ln B(−1, 0) − ln B),
 //
 // with χ² from the Fisher matrix at ΛCDM. It is 1 wherever the likelihood is that
 // Gaussian, and varies slowly where it is not.
-type contour struct {
-	model     *Model
+type surface struct {
+	w0, wa    []float64
 	precision evidence.Precision
-	peak      float64 // ln B(−1, 0)
+	peak      float64   // ln B(−1, 0)
+	ratio     []float64 // wa runs fastest
 }
 
 // lift keeps the ratio's denominator away from zero.
 const lift = 3
 
-// meaningful is false for a Gaussian that is wider than the prior, whose ln B
-// turns against ΛCDM even when ΛCDM is true.
-func (c contour) meaningful(method string) bool { return method != SavageDickey || c.peak > 0 }
+func newSurface(w0, wa []float64, precision evidence.Precision, peak float64) *surface {
+	return &surface{w0, wa, precision, peak, make([]float64, len(w0)*len(wa))}
+}
 
-// fraction is the share of the prior with ln B above the threshold. It calls
-// crossed with the lowest corner of each cell that the contour passes through.
-func (c contour) fraction(lnB []float64, crossed func(point int)) float64 {
-	w0, wa := c.model.axes()
-	n := len(w0)
-	fine := max(2, (160+n-2)/(n-1)) // steps across a cell
-	gaussian := func(w0, wa float64) float64 { return lift + c.precision.Chi2(w0+1, wa)/2 }
-	ratio := make([]float64, len(lnB))
-	for i := range ratio {
-		ratio[i] = gaussian(w0[i/n], wa[i%n]) / max(lift/2., lift+c.peak-lnB[i])
+func (s *surface) gaussian(w0, wa float64) float64 { return lift + s.precision.Chi2(w0+1, wa)/2 }
+
+func (s *surface) set(point int, lnB float64) {
+	n := len(s.wa)
+	s.ratio[point] = s.gaussian(s.w0[point/n], s.wa[point%n]) / max(lift/2., lift+s.peak-lnB)
+}
+
+// between is the ratio at the ith w0, a part of the way from the jth wa to the next.
+func (s *surface) between(i, j int, part float64) float64 {
+	pair := s.ratio[i*len(s.wa)+j:]
+	return pair[0] + part*(pair[1]-pair[0])
+}
+
+func (s *surface) at(w0, wa float64) float64 {
+	locate := func(axis []float64, x float64) (int, float64) {
+		x = (x - axis[0]) / (axis[1] - axis[0])
+		cell := max(0, min(int(x), len(axis)-2))
+		return cell, x - float64(cell)
 	}
-	level, step := lift+c.peak-c.model.settings.Bayes.Threshold, 1/float64(fine)
+	i, along := locate(s.w0, w0)
+	j, up := locate(s.wa, wa)
+	return lift + s.peak - s.gaussian(w0, wa)/((1-along)*s.between(i, j, up)+along*s.between(i+1, j, up))
+}
 
-	// Add up the lengths inside the contour of lines of constant wa.
-	length := 0.0
+// fraction is the share of the grid's area with ln B above a threshold. It calls
+// crossed with the lowest corner of each cell that the contour passes through.
+func (s *surface) fraction(threshold float64, crossed func(point int)) float64 {
+	n := len(s.w0)
+	fine := max(2, (160+n-2)/(n-1)) // lines across a cell
+	level, width := lift+s.peak-threshold, s.w0[1]-s.w0[0]
+
+	// Add up the lengths inside the contour of lines of constant wa. Along one,
+	// level × ratio − gaussian is a parabola in each cell, positive inside.
+	length, bend := 0.0, s.precision.XX*width*width/2
 	for line := range (n - 1) * fine {
-		j, up := line/fine, (float64(line%fine)+0.5)*step
-		y := wa[j] + up*(wa[1]-wa[0])
-		bound := func(i int) float64 { return level * (ratio[i*n+j] + up*(ratio[i*n+j+1]-ratio[i*n+j])) }
-		before := bound(0) - gaussian(w0[0], y) // positive inside
+		j, up := line/fine, (float64(line%fine)+0.5)/float64(fine)
+		y := s.wa[j] + up*(s.wa[1]-s.wa[0])
+		right := level*s.between(0, j, up) - s.gaussian(s.w0[0], y)
 		for i := range n - 1 {
-			left, right := bound(i), bound(i+1)
-			for k := 1; k <= fine; k++ {
-				t := float64(k) * step
-				now := left + t*(right-left) - gaussian(w0[i]+t*(w0[1]-w0[0]), y)
-				if now > 0 && before > 0 {
-					length++
-				} else if now > 0 || before > 0 {
-					length += max(now, before) / (max(now, before) - min(now, before))
+			left := right
+			right = level*s.between(i+1, j, up) - s.gaussian(s.w0[i+1], y)
+			if left > 0 && right > 0 {
+				length++
+				continue
+			}
+			top := 0.5 + (right-left)/(2*bend)
+			if square := top*top + left/bend; square > 0 {
+				if inside := min(1, top+math.Sqrt(square)) - max(0, top-math.Sqrt(square)); inside > 0 {
+					length += inside
 					crossed(i*n + j)
 				}
-				before = now
 			}
 		}
 	}
-	return length / float64((n-1)*(n-1)*fine*fine)
+	return length / float64((n-1)*(n-1)*fine)
 }
 
+// Surface returns ln B anywhere in the prior, from the summary's Map, by the
+// interpolation that the area figure uses.
+func (s *Summary) Surface() func(w0, wa float64) float64 { return s.surface().at }
+
+func (s *Summary) surface() *surface {
+	peak := s.Figures.LnB
+	if s.Map.Method == SavageDickey {
+		peak = s.Figures.LnBGaussian
+	}
+	c, merit2 := &s.Figures.Covariance, s.Figures.DETF*s.Figures.DETF
+	f := newSurface(s.Map.W0, s.Map.WA, evidence.Precision{XX: c[1][1] * merit2, XY: -c[0][1] * merit2, YY: c[0][0] * merit2}, peak)
+	for i, lnB := range slices.Concat(s.Map.LnB...) {
+		f.set(i, lnB)
+	}
+	return f
+}
+
+// newMap arranges the grid's factors.
+func (m *Model) newMap(method string, points []Factor) *Map {
+	lnB, errs := make([]float64, len(points)), make([]float64, len(points))
+	for i, p := range points {
+		lnB[i], errs[i] = p.LnB, p.Error
+	}
+	w0, wa := m.axes()
+	return &Map{method, w0, wa, slices.Collect(slices.Chunk(lnB, len(wa))), slices.Collect(slices.Chunk(errs, len(wa)))}
+}
+
+// gaussianPoints returns the Savage–Dickey factor at every point of the grid.
+func (o *Outlook) gaussianPoints(ctx context.Context, threads int) ([]Factor, error) {
+	points := make([]Factor, o.model.Points())
+	return points, forEach(threads, len(points), func(i int) (err error) {
+		points[i], err = o.Point(ctx, i, SavageDickey)
+		return err
+	})
+}
+
+// hasArea is false for a Gaussian that is wider than the prior, whose ln B turns
+// against ΛCDM even when ΛCDM is true.
+func hasArea(method string, peak float64) bool { return method != SavageDickey || peak > 0 }
+
 // areaFraction is the share of the prior in which ΛCDM would not be ruled out,
-// or 0 if that has no meaning.
+// or 0 if that has no meaning. The precision and peak are those under ΛCDM.
 //
 // Only the cells that the contour crosses affect it. So a costly method starts
 // from the Savage–Dickey map, and replaces the corners of those cells until the
 // contour runs through its own values alone.
-func (o *Outlook) areaFraction(ctx context.Context, c contour, method string, threads int, alive func()) (float64, error) {
+func (o *Outlook) areaFraction(ctx context.Context, precision evidence.Precision, peak float64, method string, threads int, alive func()) (float64, error) {
 	m := o.model
-	if !c.meaningful(method) {
+	if !hasArea(method, peak) {
 		return 0, nil
 	}
-	lnB := make([]float64, m.Points())
-	offset := c.peak - c.precision.SavageDickey(0, 0, m.prior.Area())
-	err := forEach(threads, len(lnB), func(i int) error {
-		b, err := o.Point(ctx, i, SavageDickey)
-		lnB[i] = b.LnB + offset
-		return err
-	})
-	if err != nil || method == SavageDickey {
-		return c.fraction(lnB, func(int) {}), err
+	points, err := o.gaussianPoints(ctx, threads)
+	if err != nil {
+		return 0, err
 	}
-	n := m.settings.Bayes.Grid
-	exact := make([]bool, len(lnB))
+	w0, wa := m.axes()
+	s, threshold := newSurface(w0, wa, precision, peak), m.settings.Bayes.Threshold
+	offset := peak - precision.SavageDickey(0, 0, m.prior.Area())
+	for i, p := range points {
+		s.set(i, p.LnB+offset)
+	}
+	if method == SavageDickey {
+		return s.fraction(threshold, func(int) {}), nil
+	}
+	n, exact := len(wa), make([]bool, len(points))
 	var wanted []int
 	want := func(points ...int) {
 		for _, i := range points {
@@ -111,18 +175,18 @@ func (o *Outlook) areaFraction(ctx context.Context, c contour, method string, th
 	}
 	// The first guess may have no contour at all where the real map has one.
 	for _, corner := range []int{0, n - 1, n * (n - 1), n*n - 1} {
-		if lnB[corner] > 10*m.settings.Bayes.Threshold-lift {
+		if points[corner].LnB+offset > threshold {
 			want(corner)
 		}
 	}
 	for {
-		fraction := c.fraction(lnB, func(i int) { want(i, i+1, i+n, i+n+1) })
+		fraction := s.fraction(threshold, func(i int) { want(i, i+1, i+n, i+n+1) })
 		if len(wanted) == 0 {
 			return fraction, nil
 		}
 		err := forEach(threads, len(wanted), func(k int) error {
 			b, err := o.Point(ctx, wanted[k], method)
-			lnB[wanted[k]] = b.LnB
+			s.set(wanted[k], b.LnB)
 			alive()
 			return err
 		})

@@ -99,7 +99,7 @@ func (s *search) fast(ctx context.Context, d Design) (float64, *Outlook, error) 
 	if s.figure == figureLnB {
 		return lnB, o, nil
 	}
-	fraction, err := o.areaFraction(ctx, contour{m, p, lnB}, SavageDickey, 1, nil)
+	fraction, err := o.areaFraction(ctx, p, lnB, SavageDickey, 1, nil)
 	if err == nil && fraction == 0 {
 		err = errTooWeak
 	}
@@ -222,9 +222,8 @@ func (m *Model) Optimize(ctx context.Context, threads int, advance func()) (*Sum
 	}
 	summary := m.Summary("optimize")
 	summary.Method, summary.AreaMethod, summary.Optimum = methods.LnB, methods.Area, optimum
-	summary.Plan, summary.Bins, summary.Figures = &winner.Plan, best.outlook.Bins(), &winner.Figures
-	summary.Earlier, err = m.earlierFigures(ctx, methods, threads)
-	return summary, chains, err
+	summary.Figures = &winner.Figures
+	return summary, chains, best.outlook.describe(ctx, summary, threads)
 }
 
 // score ranks the distinct peaks by their figure in its exact form.

@@ -129,7 +129,7 @@ func (o *Outlook) Figures(ctx context.Context, methods Methods, threads int, ali
 			return nil, err
 		}
 	}
-	fraction, err := o.areaFraction(ctx, contour{m, p, b.LnB}, methods.Area, threads, alive)
+	fraction, err := o.areaFraction(ctx, p, b.LnB, methods.Area, threads, alive)
 	m.setArea(f, fraction)
 	return f, err
 }
@@ -147,12 +147,22 @@ func (m *Model) Forecast(ctx context.Context, threads int) (*Summary, error) {
 		return nil, err
 	}
 	s := m.Summary("forecast")
-	s.Plan, s.Bins = &o.Plan, o.Bins()
 	if s.Figures, err = o.Figures(ctx, m.Methods(), threads, func() {}); err != nil {
 		return nil, err
 	}
-	s.Earlier, err = m.earlierFigures(ctx, m.Methods(), threads)
-	return s, err
+	return s, o.describe(ctx, s, threads)
+}
+
+// describe adds to a summary the survey's plan, bins and Gaussian map, and the
+// figures without it.
+func (o *Outlook) describe(ctx context.Context, s *Summary, threads int) error {
+	points, err := o.gaussianPoints(ctx, threads)
+	if err != nil {
+		return err
+	}
+	s.Plan, s.Bins, s.Map = &o.Plan, o.Bins(), o.model.newMap(SavageDickey, points)
+	s.Earlier, err = o.model.earlierFigures(ctx, Methods{s.Method, s.AreaMethod}, threads)
+	return err
 }
 
 // earlierFigures returns nil if the earlier data alone do not measure w0 and wa.
@@ -165,24 +175,15 @@ func (m *Model) earlierFigures(ctx context.Context, methods Methods, threads int
 }
 
 // Bayes describes the survey from its ln B at every point of the grid.
-func (o *Outlook) Bayes(ctx context.Context, points []Factor, threads int) (*Summary, error) {
+func (o *Outlook) Bayes(ctx context.Context, points []Factor, threads int) (s *Summary, err error) {
 	m := o.model
-	s := m.Summary("bayes")
-	s.Plan, s.Bins, s.AreaMethod, s.Map = &o.Plan, o.Bins(), s.Method, new(Map)
-	var err error
+	s = m.Summary("bayes")
+	s.Plan, s.Bins, s.AreaMethod, s.Map = &o.Plan, o.Bins(), s.Method, m.newMap(s.Method, points)
 	if s.Figures, err = o.Figures(ctx, Methods{LnB: s.Method}, threads, func() {}); err != nil {
 		return nil, err
 	}
-	s.Map.W0, s.Map.WA = m.axes()
-	lnB, errs := make([]float64, len(points)), make([]float64, len(points))
-	for i, p := range points {
-		lnB[i], errs[i] = p.LnB, p.Error
+	if hasArea(s.Method, s.Figures.LnB) {
+		m.setArea(s.Figures, s.surface().fraction(s.Threshold, func(int) {}))
 	}
-	n := len(s.Map.WA)
-	s.Map.LnB, s.Map.Error = slices.Collect(slices.Chunk(lnB, n)), slices.Collect(slices.Chunk(errs, n))
-	p, err := o.precision(m.lcdm)
-	if c := (contour{m, p, s.Figures.LnB}); c.meaningful(s.Method) {
-		m.setArea(s.Figures, c.fraction(lnB, func(int) {}))
-	}
-	return s, err
+	return s, nil
 }

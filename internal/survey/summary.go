@@ -68,10 +68,11 @@ type Bin struct {
 
 // Map is ln B over a grid of true models, indexed [w0][wa].
 type Map struct {
-	W0    []float64   `json:"w0"`
-	WA    []float64   `json:"wa"`
-	LnB   [][]float64 `json:"ln_b"`
-	Error [][]float64 `json:"error"`
+	Method string      `json:"method"` // Savage–Dickey, except from bayes
+	W0     []float64   `json:"w0"`
+	WA     []float64   `json:"wa"`
+	LnB    [][]float64 `json:"ln_b"`
+	Error  [][]float64 `json:"error"`
 }
 
 // Scan is the figures over a grid of surveys. The last axis runs fastest in Rows.
