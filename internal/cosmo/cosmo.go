@@ -61,10 +61,9 @@ func (c Cosmology) E(a float64) float64 {
 // OmegaMAt is matter's share of the total density at scale factor a.
 func (c Cosmology) OmegaMAt(a float64) float64 { return c.matterFraction(a, math.Log(a)) }
 
-// matterFraction is Ωm(a). The dark energy's density goes as
-// a^(−3(1+w0+wa)) exp(−3 wa (1−a)), and that of matter as a^−3.
+// matterFraction is Ωm(a).
 func (c Cosmology) matterFraction(a, lnA float64) float64 {
-	ratio := math.Exp(-3 * ((c.W0+c.WA)*lnA + c.WA*(1-a)))
+	ratio := a * a * a * darkEnergyDensity(c.W0, c.WA, a, lnA)
 	return c.OmegaM / (c.OmegaM + (1-c.OmegaM)*ratio)
 }
 

@@ -96,7 +96,7 @@ func columnsFor(panels int) int {
 func (m *mapSet) layout() *grid {
 	g := &grid{
 		panels: len(m.panels), columns: columnsFor(len(m.panels)),
-		gap: vg.Point{X: 9, Y: titleHeight + 3}, left: leftMargin, right: barWidth,
+		gap: vg.Point{X: 9, Y: titleHeight + 5}, left: leftMargin, right: barWidth,
 	}
 	if m.scale.categories != nil {
 		g.right, g.keys = 8, m.scale.keys()

@@ -128,7 +128,7 @@ func (v *volume) cut(c cube, at int) (plane, error) {
 
 // face turns the volume to the cut that shows most of the survey, and returns
 // that plane. Among equals it takes the one nearest the middle of the box. Cuts at
-// constant y count double: in equatorial coordinates they show the northern
+// constant y count threefold: in equatorial coordinates they show the northern
 // galactic cap as the familiar fan, with the observer at its tip.
 func (v *volume) face(mask cube) (int, error) {
 	v.grid, v.normal = mask.side, 0
@@ -141,7 +141,7 @@ func (v *volume) face(mask cube) (int, error) {
 		for i, value := range p.values {
 			if value > 0 {
 				observed[0][x]++
-				observed[1][i/v.grid] += 2
+				observed[1][i/v.grid] += 3
 			}
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weft/internal/info"
+	"weft/internal/survey"
 )
 
 // The names in a result's folder.
@@ -31,6 +32,29 @@ const (
 	pageFile    = "report.html"
 	figuresDir  = "figures"
 )
+
+// Results lists the results that a user means by dir: the folder itself or, for
+// the output folder of a survey, the subfolder of each command that has finished.
+func Results(dir string) []string {
+	finished := func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, summaryFile))
+		return err == nil
+	}
+	if finished(dir) {
+		return []string{dir}
+	}
+	var found []string
+	entries, _ := os.ReadDir(dir) // Write reports a folder that cannot be read
+	for _, entry := range entries {
+		if job := filepath.Join(dir, entry.Name()); finished(job) {
+			found = append(found, job)
+		}
+	}
+	if len(found) == 0 {
+		return []string{dir}
+	}
+	return found
+}
 
 // Write draws the report of the finished run or survey job in dir, and returns
 // the path of its page.
@@ -48,11 +72,15 @@ func Write(dir string) (string, error) {
 	if err := decodeSummary(dir, text, &head); err != nil {
 		return "", err
 	}
-	if head.FormatVersion > info.FormatVersion {
-		return "", fmt.Errorf("%s has format version %d, and this Weft reads up to %d: use a newer Weft",
-			filepath.Join(dir, summaryFile), head.FormatVersion, info.FormatVersion)
+	write, newest := writeWeb, info.FormatVersion
+	if head.Command != "" {
+		write, newest = writeSurvey, survey.FormatVersion
 	}
-	return filepath.Join(dir, pageFile), writeWeb(dir, text)
+	if head.FormatVersion > newest {
+		return "", fmt.Errorf("%s has format version %d, and this Weft reads up to %d: use a newer Weft",
+			filepath.Join(dir, summaryFile), head.FormatVersion, newest)
+	}
+	return filepath.Join(dir, pageFile), write(dir, text)
 }
 
 func decodeSummary[T any](dir string, text []byte, into *T) error {

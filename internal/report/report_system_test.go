@@ -20,6 +20,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"weft/internal/survey"
 )
 
 // browse draws a folder's report and opens it in Chromium. The test fails if the
@@ -126,6 +128,21 @@ func TestSystemWebReportInChromium(t *testing.T) {
 		if got := evaluate[bool](ctx, t, `document.getElementById("outline").getTotalLength() > 0`); got != step.inSurvey {
 			t.Errorf("%s: outline drawn: %v", step.where, got)
 		}
+	}
+}
+
+func TestSystemSurveyReportsInChromium(t *testing.T) {
+	for _, s := range []*survey.Summary{syntheticOptimum(), syntheticScan()} {
+		t.Run(s.Command, func(t *testing.T) {
+			ctx := browse(t, surveyFolder(t, s))
+			checkNamesStayText(ctx, t, shellName, scriptName)
+			if s.Scan != nil {
+				checkNamesStayText(ctx, t, markupName)
+			}
+			if n := evaluate[int](ctx, t, `[...document.images].filter(image => image.naturalWidth > 0).length`); n < 4 {
+				t.Errorf("%d figures are shown", n)
+			}
+		})
 	}
 }
 

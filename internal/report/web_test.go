@@ -163,6 +163,10 @@ func TestAnswerRespectsTheErrors(t *testing.T) {
 	if got, want := aimTable(s).Rows[0][3], "8.0% above a, within the errors"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	s.Add("b").U1Prime = new(1 / 0.4)
+	if got := webAnswer(s)[0]; !strings.Contains(got, "b scores highest, but much of that is noise") {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestBadFoldersAreRefused(t *testing.T) {
@@ -170,6 +174,7 @@ func TestBadFoldersAreRefused(t *testing.T) {
 		"":                           "no finished result",
 		"{":                          "not a summary",
 		`{"format_version": 2}`:      "newer Weft",
+		`{"command": "scan"}`:        "lacks parts",
 		`{"format_version": 1}`:      "lists no classifiers",
 		`{"classifier_order":["a"]}`: "no figures",
 		`{"classifier_order":["a"],"classifiers":{"a":{"counts":[[1],[1],[1],[1]]}}}`: "do not match",

@@ -72,6 +72,14 @@ func margin(best, next standing) string {
 	return text
 }
 
+// noisy reports whether a divergence inside the survey is less than twice that
+// outside it, where it comes from the finite number of samples and not from data.
+func noisy(c *info.Utilities, u info.Utility) bool {
+	inside, _ := u.Of(c)
+	inverseOutside := map[string]*float64{"u1": c.U1Prime, "u2": c.U2Prime}[u.Key]
+	return orNaN(inside)*orNaN(inverseOutside) < 2
+}
+
 // webAnswer says which classifier wins which of the main aims.
 func webAnswer(s *info.Summary) []string {
 	if len(s.Order) == 1 {
@@ -85,6 +93,8 @@ func webAnswer(s *info.Summary) []string {
 		list := standings(s, u)
 		switch {
 		case len(list) < 2 || strings.HasSuffix(u.Key, "_prime"):
+		case noisy(s.Classifiers[list[0].name], u):
+			sentences = append(sentences, fmt.Sprintf("For %s, %s scores highest, but much of that is noise: it scores over half as much outside the survey.", u.Aim, list[0].name))
 		case level(list[0], list[1]):
 			sentences = append(sentences, fmt.Sprintf("For %s, %s and %s are level.", u.Aim, list[0].name, list[1].name))
 		default:
