@@ -103,16 +103,13 @@ var errNoVelocity = errors.New("the particles have no velocities")
 func (f *Field) scatterMomenta(sums [4][]int64, b *batch, s *stencils) {
 	vec.Done()
 	for i, cube := range sums {
-		for k, place := range s.places {
+		for k, place := range s.place[:s.count] {
 			value := int64(1)
 			if i < 3 {
 				value = int64(b.velocity[i][k] * velocityUnit)
 			}
-			masses, lane := s.lanes[k/vec.Width].weights(), k%vec.Width
-			for row := range masses {
-				at := place + row/2*f.PlaneStride + row%2*f.RowStride
-				cube[at] += value * int64(masses[row][2*lane])
-				cube[at+1] += value * int64(masses[row][2*lane+1])
+			for corner := range s.masses() {
+				cube[place+corner/4*f.PlaneStride+corner/2%2*f.RowStride+corner%2] += value * int64(s.masses()[corner][k])
 			}
 		}
 	}

@@ -105,14 +105,14 @@ func TestContrastIsCloudInCell(t *testing.T) {
 	for _, c := range []struct {
 		n, m, members int
 		scatter       float32
-	}{{20, 13, 1, 0.3}, {16, 32, 3, 1}, {11, 8, 4, 40}, {6, 4, 7, 3}} {
+	}{{20, 13, 1, 0.3}, {16, 32, 3, 1}, {11, 8, 4, 9}, {6, 4, 7, 3}} {
 		s := newSample(c.n, c.scatter)
 		got, err := assigned(c.m, 2, c.members, func(w *slab.Worker, dst []*Field) error {
 			l, cloud := s.lattice(w), &Cloud{Box: testBox}
 			defer l.Free()
 			for i := w.Rank(); i < len(s.disp[0]); i += w.Size() {
 				for axis := range 3 {
-					cloud.Pos[axis] = append(cloud.Pos[axis], float32(s.position(axis, i)))
+					cloud.Pos[axis] = append(cloud.Pos[axis], float32(s.position(axis, i)+testBox*float64(i%5-2)))
 				}
 			}
 			if err := Contrast(w, dst[0], l); err != nil {
@@ -217,17 +217,17 @@ func TestStencilsAddressAMeshOfMoreThan32Bits(t *testing.T) {
 	const n = 8192
 	shape := &Field{N: n}
 	shape.RowStride, shape.PlaneStride = strides(n)
-	var b batch
-	b.x0, b.y0, b.z, b.scale = new(float32), new(float32), make([]float32, n), 1
+	zeros := make([]float32, piece)
+	b := batch{node: [3]*float32{&zeros[0], &zeros[0], &zeros[0]}, scale: 1}
 	for axis := range b.shift {
-		for k := range n {
-			b.shift[axis] = append(b.shift[axis], float32(k*(2*axis+1)%n)+0.5)
+		for k := range piece {
+			b.shift[axis] = append(b.shift[axis], float32(k*(2*axis+31)%n)+0.5)
 		}
 	}
-	s := newStencils(shape, n, 0)
-	s.locate(&b)
-	for k, got := range s.places {
-		if want := k*shape.PlaneStride + 3*k%n*shape.RowStride + 5*k%n; got != want {
+	s := newStencils(1)[0]
+	s.locate(shape, &b, 0)
+	for k, got := range s.place {
+		if want := 31*k*shape.PlaneStride + 33*k%n*shape.RowStride + 35*k%n; got != want {
 			t.Fatalf("particle %d is placed at %d, want %d", k, got, want)
 		}
 	}

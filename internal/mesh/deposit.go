@@ -21,45 +21,40 @@ func massUnit(particles, n int) int {
 	return 1 << min(20, max(0, 32-bits.Len(uint(room))))
 }
 
-// weights holds the cloud-in-cell masses of a vector of particles: for each of
-// the four rows (x, y), the two cells along z, particle by particle.
-type weights [4][2 * vec.Width]int32
-
-func (l *lanes) weights() *weights { return (*weights)(unsafe.Pointer(&l.work)) }
+// masses returns the cloud-in-cell masses of a batch, by corner: 4x + 2y + z.
+func (s *stencils) masses() *[8][piece]uint32 { return (*[8][piece]uint32)(unsafe.Pointer(&s.work)) }
 
 // weigh splits a mass along x, then y, then z. Each split rounds one part and
 // gives the rest to the other, so no mass is lost.
-func (s *stencils) weigh(mass *[2]float32) {
-	whole, big := vec.Splat(mass[0]), vec.Splat(mass[1])
-	for i := range s.lanes {
-		f, w := &s.lanes[i].fraction, s.lanes[i].weights()
-		x1 := whole.MulAdd(f[0], big).Sub(big)
-		x0 := whole.Sub(x1)
-		m01, m11 := x0.MulAdd(f[1], big).Sub(big), x1.MulAdd(f[1], big).Sub(big)
-		m00, m10 := x0.Sub(m01), x1.Sub(m11)
-		z00, z01 := m00.MulAdd(f[2], big).Sub(big), m01.MulAdd(f[2], big).Sub(big)
-		z10, z11 := m10.MulAdd(f[2], big).Sub(big), m11.MulAdd(f[2], big).Sub(big)
-		vec.StorePairs(&w[0], m00.Sub(z00).ConvertToInt32(), z00.ConvertToInt32())
-		vec.StorePairs(&w[1], m01.Sub(z01).ConvertToInt32(), z01.ConvertToInt32())
-		vec.StorePairs(&w[2], m10.Sub(z10).ConvertToInt32(), z10.ConvertToInt32())
-		vec.StorePairs(&w[3], m11.Sub(z11).ConvertToInt32(), z11.ConvertToInt32())
+func (s *stencils) weigh(unit int32) {
+	whole, big := vec.SplatI(unit).ConvertToFloat32(), vec.SplatI(1<<23).ConvertToFloat32() // adding 2²³ rounds to an integer
+	rows, m := (*[4][vectors]vec.F)(s.work[8:]), (*[8][vectors]vec.I)(unsafe.Pointer(s.masses()))
+	for i := range s.vectors() {
+		x1 := whole.MulAdd(s.fraction[0][i], big).Sub(big)
+		x0, y := whole.Sub(x1), s.fraction[1][i]
+		m01, m11 := x0.MulAdd(y, big).Sub(big), x1.MulAdd(y, big).Sub(big)
+		rows[0][i], rows[1][i], rows[2][i], rows[3][i] = x0.Sub(m01), m01, x1.Sub(m11), m11
+	}
+	for r := range rows {
+		row, lower, upper := &rows[r], &m[2*r], &m[2*r+1]
+		for i := range s.vectors() {
+			part := row[i].Mul(s.fraction[2][i]).Add(big).Sub(big).ConvertToInt32()
+			lower[i], upper[i] = row[i].ConvertToInt32().Sub(part), part
+		}
 	}
 }
 
-// scatter adds a vector of particles to the mesh. One 64-bit sum serves two
-// cells, since neither may overflow.
-//
-//go:noinline
-func scatter(base unsafe.Pointer, row, plane int, masses *weights, places []int) {
-	w := unsafe.Pointer(masses)
+// scatter adds a group of particles to the mesh. masses points at the first one's.
+func scatter(base unsafe.Pointer, row, plane int, masses unsafe.Pointer, places []int) {
 	for _, place := range places {
-		m, p := (*[3*vec.Width + 1]uint64)(w), unsafe.Add(base, 4*place)
-		q := unsafe.Add(p, plane)
-		*(*uint64)(p) += m[0]
-		*(*uint64)(unsafe.Add(p, row)) += m[vec.Width]
-		*(*uint64)(q) += m[2*vec.Width]
-		*(*uint64)(unsafe.Add(q, row)) += m[3*vec.Width]
-		w = unsafe.Add(w, 8)
+		m, p := (*[7*piece + 1]uint32)(masses), unsafe.Add(base, 4*place)
+		a, b := (*[2]uint32)(p), (*[2]uint32)(unsafe.Add(p, row))
+		c, d := (*[2]uint32)(unsafe.Add(p, plane)), (*[2]uint32)(unsafe.Add(p, plane+row))
+		a[0], a[1] = a[0]+m[0], a[1]+m[piece]
+		b[0], b[1] = b[0]+m[2*piece], b[1]+m[3*piece]
+		c[0], c[1] = c[0]+m[4*piece], c[1]+m[5*piece]
+		d[0], d[1] = d[0]+m[6*piece], d[1]+m[7*piece]
+		masses = unsafe.Add(masses, 4)
 	}
 }
 
@@ -84,14 +79,10 @@ func newAssignment(w *slab.Worker, shape *Field, p Particles, t tour) (*assignme
 
 // each hands add the stencils and masses of every batch.
 func (a *assignment) each(add func(b *batch, s *stencils)) {
-	threads := make([]*stencils, a.w.Threads)
-	for i := range threads {
-		threads[i] = newStencils(a.shape, a.tour.length, 0)
-	}
-	mass := &[2]float32{float32(a.unit), 1 << 23} // adding 2²³ rounds to an integer
+	threads := newStencils(a.w.Threads)
 	a.tour.run(true, func(thread int, b *batch) {
-		threads[thread].locate(b)
-		threads[thread].weigh(mass)
+		threads[thread].locate(a.shape, b, 0)
+		threads[thread].weigh(int32(a.unit))
 		add(b, threads[thread])
 	})
 }
@@ -107,11 +98,13 @@ func (a *assignment) deposit(layers []*Field, labels func(x, y int) []uint8) err
 	around := &[4]int{0, row, plane, plane + row}
 	a.each(func(b *batch, s *stencils) {
 		if labels != nil {
-			for k, label := range labels(b.x, b.y) {
-				s.places[k] += starts[label%Layers]
+			for k, label := range labels(b.x, b.y)[b.z:][:s.count] {
+				s.place[k] += starts[label%Layers]
 			}
 		}
-		s.each(around, func(l *lanes, places []int) { scatter(base, row, plane, l.weights(), places) })
+		for k := 0; k < s.count; k += group {
+			scatter(base, row, plane, unsafe.Pointer(&s.masses()[0][k]), s.next(k, base, around, b.soon[:3]))
+		}
 	})
 	for _, f := range layers {
 		if err := foldPlanes(a, slab.View[uint32](f.data)); err != nil {

@@ -16,6 +16,7 @@ type Gravity struct {
 	fft  *FFT
 	mesh *Field
 	tour tour
+	side int // of the lattice
 }
 
 // NewGravity returns a solver on n³ cells. The caller must Free it.
@@ -36,7 +37,7 @@ func (g *Gravity) Assign(e *Extent) error {
 	if f.N <= e.lattice.N {
 		offset = 0.5
 	}
-	g.tour = e.tour(g.w, f.N, offset)
+	g.tour, g.side = e.tour(g.w, f.N, offset), e.lattice.N
 	a, err := newAssignment(g.w, f, e.lattice, g.tour)
 	if err != nil {
 		return err
@@ -90,20 +91,11 @@ func (g *Gravity) Solve() error {
 	return nil
 }
 
-// gathered holds a vector of particles on their way through the read-out.
-type gathered struct {
-	weight [4]vec.F                 // of the rows (x, y) = 00, 01, 10, 11
-	along  [3][vec.Width][4]float32 // ∂φ/∂x, ∂φ/∂y and φ, at four cells along z
-}
-
-func (l *lanes) gathered() *gathered { return (*gathered)(unsafe.Pointer(&l.work)) }
-
 // Read hands use ∇φ, in Mpc/h, at the particles of each row of the lattice. use may move that row.
 func (g *Gravity) Read(use func(thread, x, y int, gradient *[3][]float32)) {
-	n := g.tour.length
-	threads, gradients := make([]*stencils, g.w.Threads), make([][3][]float32, g.w.Threads)
-	for i := range threads {
-		threads[i] = newStencils(g.mesh, n, 1)
+	n := g.side
+	threads, gradients := newStencils(g.w.Threads), make([][3][]float32, g.w.Threads)
+	for i := range gradients {
 		gradients[i] = [3][]float32{vec.Make[float32](n), vec.Make[float32](n), vec.Make[float32](n)}
 	}
 	base, row, plane := unsafe.Pointer(&g.mesh.data[0]), 4*g.mesh.RowStride, 4*g.mesh.PlaneStride
@@ -111,64 +103,73 @@ func (g *Gravity) Read(use func(thread, x, y int, gradient *[3][]float32)) {
 	around := &[4]int{3*plane + row + 8, 3*plane + 2*row + 8, 2*plane + 3*row + 8, 2*plane + 2*row + 8}
 	g.tour.run(false, func(thread int, b *batch) {
 		s, gradient := threads[thread], &gradients[thread]
-		s.locate(b)
+		s.locate(g.mesh, b, 1)
 		s.weighRows()
-		vec.Done() // a spilt Quad is an SSE instruction
-		s.each(around, func(l *lanes, places []int) { gather(l.gathered(), base, row, plane, places) })
-		s.interpolate(gradient)
-		for _, row := range gradient {
-			clear(row[n:vec.Pad(n)])
+		vec.Done() // the compiler copies a Quad with an SSE instruction
+		for k := 0; k < s.count; k += group {
+			gather(base, row, plane, unsafe.Pointer(&s.gathered().weight[0][k]), unsafe.Pointer(&s.gathered().along[0][k]), s.next(k, base, around, b.soon[:]))
 		}
-		use(thread, b.x, b.y, gradient)
+		s.interpolate(gradient, b.z)
+		if b.z+s.count == n {
+			for axis := range gradient {
+				clear(gradient[axis][n:vec.Pad(n)])
+			}
+			use(thread, b.x, b.y, gradient)
+		}
 	})
 }
 
+// gathered holds a batch on its way through the read-out.
+type gathered struct {
+	weight [4][piece]float32    // of the rows (x, y) = 00, 01, 10, 11
+	along  [2][piece][4]float32 // ∂φ/∂x and ∂φ/∂y at two cells along z; φ at four
+}
+
+func (s *stencils) gathered() *gathered { return (*gathered)(unsafe.Pointer(&s.work)) }
+
 func (s *stencils) weighRows() {
-	one := vec.SplatI(1).ConvertToFloat32()
-	for i := range s.lanes {
-		l := &s.lanes[i]
-		x1, y1, w := l.fraction[0], l.fraction[1], &l.gathered().weight
+	one, w := vec.SplatI(1).ConvertToFloat32(), (*[4][vectors]vec.F)(unsafe.Pointer(&s.gathered().weight))
+	for i := range s.vectors() {
+		x1, y1 := s.fraction[0][i], s.fraction[1][i]
 		x0, y0 := one.Sub(x1), one.Sub(y1)
-		w[0], w[1], w[2], w[3] = x0.Mul(y0), x0.Mul(y1), x1.Mul(y0), x1.Mul(y1)
+		w[0][i], w[1][i], w[2][i], w[3][i] = x0.Mul(y0), x0.Mul(y1), x1.Mul(y0), x1.Mul(y1)
 	}
 }
 
 // gather interpolates along x and y. A particle's stencil is a cross of
 // twelve rows, and the four cells that it needs of each are one load.
-func gather(dst *gathered, base unsafe.Pointer, row, plane int, places []int) {
+func gather(base unsafe.Pointer, row, plane int, weights, along unsafe.Pointer, places []int) {
 	type quad = vec.Quad
-	weights, along := unsafe.Pointer(&dst.weight), unsafe.Pointer(&dst.along)
 	for _, place := range places {
-		w, out := (*[3*vec.Width + 1]float32)(weights), (*[2*vec.Width + 1]quad)(along)
-		p0 := unsafe.Add(base, 4*place+row) // x − 1, y
-		p1 := unsafe.Add(p0, plane)
-		p2 := unsafe.Add(p1, plane)
-		p3 := unsafe.Add(p2, plane)
-		r00, r01, r10, r11 := *(*quad)(p1), *(*quad)(unsafe.Add(p1, row)), *(*quad)(p2), *(*quad)(unsafe.Add(p2, row))
-		w00, w01, w10, w11 := vec.SplatQuad(w[0]), vec.SplatQuad(w[vec.Width]), vec.SplatQuad(w[2*vec.Width]), vec.SplatQuad(w[3*vec.Width])
-		out[2*vec.Width] = r11.MulAdd(w11, r10.MulAdd(w10, r01.MulAdd(w01, r00.Mul(w00))))
+		w, out := (*[3*piece + 1]float32)(weights), (*[piece + 1]quad)(along)
+		w00, w01, w10, w11 := vec.SplatQuad(w[0]), vec.SplatQuad(w[piece]), vec.SplatQuad(w[2*piece]), vec.SplatQuad(w[3*piece])
+		p := unsafe.Add(base, 4*place+row) // x − 1, y
+		west0, west1 := *(*quad)(p), *(*quad)(unsafe.Add(p, row))
+		p = unsafe.Add(p, plane)
+		q := unsafe.Add(p, plane)
+		r00, r01, r10, r11 := *(*quad)(p), *(*quad)(unsafe.Add(p, row)), *(*quad)(q), *(*quad)(unsafe.Add(q, row))
+		a, b := r10.Sub(west0), r11.Sub(west1)
+		c, d := (*(*quad)(unsafe.Add(q, plane))).Sub(r00), (*(*quad)(unsafe.Add(unsafe.Add(q, plane), row))).Sub(r01)
+		dx := b.MulAdd(w01, a.Mul(w00)).Add(d.MulAdd(w11, c.Mul(w10)))
 
-		a, b := r10.Sub(*(*quad)(p0)), r11.Sub(*(*quad)(unsafe.Add(p0, row)))
-		c, d := (*(*quad)(p3)).Sub(r00), (*(*quad)(unsafe.Add(p3, row))).Sub(r01)
-		out[0] = d.MulAdd(w11, c.MulAdd(w10, b.MulAdd(w01, a.Mul(w00))))
-
-		a, b = r01.Sub(*(*quad)(unsafe.Add(p1, -row))), (*(*quad)(unsafe.Add(p1, 2*row))).Sub(r00)
-		c, d = r11.Sub(*(*quad)(unsafe.Add(p2, -row))), (*(*quad)(unsafe.Add(p2, 2*row))).Sub(r10)
-		out[vec.Width] = d.MulAdd(w11, c.MulAdd(w10, b.MulAdd(w01, a.Mul(w00))))
+		a, b = r01.Sub(*(*quad)(unsafe.Add(p, -row))), (*(*quad)(unsafe.Add(p, 2*row))).Sub(r00)
+		c, d = r11.Sub(*(*quad)(unsafe.Add(q, -row))), (*(*quad)(unsafe.Add(q, 2*row))).Sub(r10)
+		out[0] = vec.Middles(dx, b.MulAdd(w01, a.Mul(w00)).Add(d.MulAdd(w11, c.Mul(w10))))
+		out[piece] = r01.MulAdd(w01, r00.Mul(w00)).Add(r11.MulAdd(w11, r10.Mul(w10)))
 		weights, along = unsafe.Add(weights, 4), unsafe.Add(along, 16)
 	}
 }
 
-// interpolate finishes the read-out along z.
-func (s *stencils) interpolate(dst *[3][]float32) {
-	gx, gy, gz := vec.View(dst[0]), vec.View(dst[1]), vec.View(dst[2])
-	for i := range s.lanes {
-		f, along := s.lanes[i].fraction[2], &s.lanes[i].gathered().along
-		_, x0, x1, _ := vec.Columns(&along[0][0][0])
-		gx[i] = x1.Sub(x0).MulAdd(f, x0)
-		_, y0, y1, _ := vec.Columns(&along[1][0][0])
-		gy[i] = y1.Sub(y0).MulAdd(f, y0)
-		a, b, c, d := vec.Columns(&along[2][0][0])
+// interpolate finishes the read-out along z, into the rows of dst from index first.
+func (s *stencils) interpolate(dst *[3][]float32, first int) {
+	along := (*[2][vectors][4 * vec.Width]float32)(unsafe.Pointer(&s.gathered().along))
+	type row = *[vectors]vec.F
+	gx, gy, gz := row(unsafe.Pointer(&dst[0][first])), row(unsafe.Pointer(&dst[1][first])), row(unsafe.Pointer(&dst[2][first]))
+	for i := range s.vectors() {
+		f := s.fraction[2][i]
+		x0, x1, y0, y1 := vec.Columns(&along[0][i][0])
+		gx[i], gy[i] = x1.Sub(x0).MulAdd(f, x0), y1.Sub(y0).MulAdd(f, y0)
+		a, b, c, d := vec.Columns(&along[1][i][0])
 		gz[i] = d.Sub(b).Sub(c.Sub(a)).MulAdd(f, c.Sub(a))
 	}
 }

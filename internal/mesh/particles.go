@@ -19,7 +19,7 @@ type Lattice struct {
 	N, Lo, Hi int
 	Box       float64    // Mpc/h
 	Origin    [3]float64 // Mpc/h: zero, or half a spacing for a lattice at cell centres
-	Disp      [3]*Field  // Mpc/h
+	Disp      [3]*Field  // Mpc/h, at most three quarters of the box
 	Vel       [3]*Field  // peculiar, km/s; nil if unknown
 }
 

@@ -1,88 +1,97 @@
 package mesh
 
 import (
+	"math"
 	"unsafe"
 
 	"weft/internal/vec"
 )
 
-// lanes holds one vector of particles on its way to or from the mesh.
-type lanes struct {
-	fraction [3]vec.F // how far each lies past the node below it
-	// The kernels that go particle by particle keep their vectors here, as
-	// either weights or gathered.
-	work [16]vec.F
-	_    [3]vec.F // pointers step a little past the end
-}
+const (
+	// piece is the most particles in a batch. It is fixed so that the kernels
+	// reach all their arrays from one pointer, and so that those stay in the L1 cache.
+	piece = 256
+	// vectors is the same in vectors.
+	vectors = piece / vec.Width
+	// group is the particles between two requests to the cache.
+	group = 16
+)
 
-// stencils is one thread's means to find the cells of a batch of particles.
+// stencils holds a batch of particles on its way to or from the mesh.
 type stencils struct {
-	mesh   *Field
-	lanes  []lanes
-	places []int // of each stencil's first cell, in words from the start of the mesh
-	// Each constant of locate, ready to be loaded into a vector.
-	back, minusN, perN, half, perWrap, planeWraps, nearest float32
+	fraction [3][vectors]vec.F // how far each lies past the node below it
+	cell     [3][vectors]vec.I // the first of its stencil
+	place    [piece]int        // the same, in words from the start of the mesh
+	work     [13][vectors]vec.F
+	count    int
 }
 
-// ahead is how many vectors before its turn a particle's cells are asked for.
-const ahead = 2
-
-// newStencils serves batches up to a length, with stencils that start so many
-// cells back from the node under each particle.
-func newStencils(f *Field, length, back int) *stencils {
-	count, n := vec.Pad(length)/vec.Width, float32(f.N)
-	memory := vec.Make[float32](count * int(unsafe.Sizeof(lanes{})) / 4)
-	return &stencils{
-		mesh: f, lanes: unsafe.Slice((*lanes)(unsafe.Pointer(&memory[0])), count),
-		places: make([]int, count*vec.Width),
-		back:   float32(back), minusN: -n, perN: 1 / n, half: 0.5 / n,
-		perWrap: 0x1p-32, planeWraps: 0x1p-32 * float32(f.PlaneStride), nearest: 0.5,
+// newStencils returns one for each thread, aligned for vectors.
+func newStencils(threads int) []*stencils {
+	all := make([]*stencils, threads)
+	for i := range all {
+		all[i] = (*stencils)(unsafe.Pointer(&vec.Make[float32](int(unsafe.Sizeof(stencils{})) / 4)[0]))
 	}
+	return all
 }
 
-// locate finds the stencils of a batch.
-func (s *stencils) locate(b *batch) {
-	xs := vec.View(b.shift[0])
-	ys, zs, z0 := vec.View(b.shift[1])[:len(xs)], vec.View(b.shift[2])[:len(xs)], vec.View(b.z)[:len(xs)]
-	s.lanes, s.places = s.lanes[:len(xs)], s.places[:len(b.shift[0])]
-	scale, x0, y0 := vec.Splat(b.scale), vec.Splat(*b.x0), vec.Splat(*b.y0)
-	for i := range xs {
-		f := &s.lanes[i].fraction
-		f[0], f[1], f[2] = xs[i].MulAdd(scale, x0), ys[i].MulAdd(scale, y0), zs[i].MulAdd(scale, z0[i])
-	}
-	// m modulo n is m − n⌊(m + ½)/n⌋. The clamp keeps even a NaN inside the mesh.
-	back, minusN, perN, half := vec.Splat(s.back), vec.Splat(s.minusN), vec.Splat(s.perN), vec.Splat(s.half)
-	first, last := vec.SplatI(0), vec.SplatI(int32(s.mesh.N-1))
-	row, plane := vec.SplatI(int32(s.mesh.RowStride)), vec.SplatI(int32(s.mesh.PlaneStride))
-	perWrap, planeWraps, nearest := vec.Splat(s.perWrap), vec.Splat(s.planeWraps), vec.Splat(s.nearest)
-	places := unsafe.Slice((*[2 * vec.Width]int32)(unsafe.Pointer(&s.places[0])), len(s.lanes))
-	for i := range s.lanes {
-		l := &s.lanes[i]
-		x, y, z := vec.Floor(l.fraction[0]), vec.Floor(l.fraction[1]), vec.Floor(l.fraction[2])
-		l.fraction[0], l.fraction[1], l.fraction[2] = l.fraction[0].Sub(x), l.fraction[1].Sub(y), l.fraction[2].Sub(z)
-		x, y, z = x.Sub(back), y.Sub(back), z.Sub(back)
-		ix := vec.Floor(x.MulAdd(perN, half)).MulAdd(minusN, x).ConvertToInt32().Max(first).Min(last)
-		iy := vec.Floor(y.MulAdd(perN, half)).MulAdd(minusN, y).ConvertToInt32().Max(first).Min(last)
-		iz := vec.Floor(z.MulAdd(perN, half)).MulAdd(minusN, z).ConvertToInt32().Max(first).Min(last)
-		// A mesh may have more than 2³² cells. The low word of a place wraps
-		// round, and a rough value of the whole then gives the high word.
-		low := ix.Mul(plane).Add(iy.Mul(row)).Add(iz)
-		signed := low.ConvertToFloat32().Mul(perWrap)
-		high := vec.Floor(ix.ConvertToFloat32().MulAdd(planeWraps, nearest).Sub(signed)).Add(vec.Floor(signed))
-		vec.StorePairs(&places[i], low, high.ConvertToInt32())
-	}
-}
+func (s *stencils) vectors() int { return min((s.count+vec.Width-1)/vec.Width, vectors) }
 
-// each calls do for every vector of the batch. Which cells a particle needs is
-// too irregular for the processor to guess, so it asks for them ahead: the
-// rows that lie around its place by so many bytes.
-func (s *stencils) each(around *[4]int, do func(l *lanes, places []int)) {
-	base, count := unsafe.Pointer(&s.mesh.data[0]), len(s.places)
-	vec.PrefetchAround(base, s.places[:min(ahead*vec.Width, count)], around)
-	for i := range s.lanes {
-		if next := (i + ahead) * vec.Width; next < count {
-			vec.PrefetchAround(base, s.places[next:min(next+vec.Width, count)], around)
+// locate finds the stencils of a batch, which start so many cells back from the node under each particle.
+func (s *stencils) locate(f *Field, b *batch, back int32) {
+	s.count = len(b.shift[0])
+	for axis := range s.cell {
+		s.locateAlong(axis, b, int32(f.N), back)
+	}
+	// A mesh of more than 2³² cells has its planes multiplied out one by one.
+	wide := (f.N+ghosts)*f.PlaneStride > math.MaxUint32
+	row, plane, high := vec.SplatI(int32(f.RowStride)), vec.SplatI(int32(f.PlaneStride)), vec.SplatI(0)
+	if wide {
+		plane, high = high, vec.SplatI(math.MaxInt32)
+	}
+	halves := (*[vectors][2 * vec.Width]int32)(unsafe.Pointer(&s.place))
+	for i := range s.vectors() {
+		x := s.cell[0][i]
+		vec.StorePairs(&halves[i], x.Mul(plane).Add(s.cell[1][i].Mul(row).Add(s.cell[2][i])), x.Min(high))
+	}
+	if wide {
+		for k, place := range s.place[:s.count] {
+			s.place[k] = place>>32*f.PlaneStride + place&math.MaxUint32
 		}
-		do(&s.lanes[i], s.places[i*vec.Width:min((i+1)*vec.Width, count)])
 	}
+}
+
+// locateAlong wraps a cell round once at most, either way. Compared as
+// unsigned, the right one of c, c + n and c − n is the least, and the last
+// bound keeps even a NaN inside the mesh.
+func (s *stencils) locateAlong(axis int, b *batch, side, cellsBack int32) {
+	scale, back, n, last := vec.Splat(b.scale), vec.SplatI(cellsBack), vec.SplatI(side), vec.SplatI(side-1)
+	shift, node, step := unsafe.Pointer(&b.shift[axis][0]), unsafe.Pointer(b.node[axis]), axis/2*size/2
+	fraction, cell := &s.fraction[axis], &s.cell[axis]
+	for i := range s.vectors() {
+		u := (*(*vec.F)(shift)).MulAdd(scale, *(*vec.F)(node))
+		below := vec.Floor(u)
+		c := below.ConvertToInt32().Sub(back)
+		fraction[i], cell[i] = u.Sub(below), vec.MinUnsigned(vec.MinUnsigned(c.Add(n), c.Sub(n)), vec.MinUnsigned(c, last))
+		shift, node = unsafe.Add(shift, size/2), unsafe.Add(node, step)
+	}
+}
+
+// next returns the places of the group that starts at particle k. Which cells
+// a particle needs is too irregular for the processor to guess, so it also asks
+// for those of the group after: the rows that lie around each place by so many
+// bytes. It asks for a part of soon too, which then arrives while the kernels work.
+func (s *stencils) next(k int, base unsafe.Pointer, around *[4]int, soon [][]float32) []int {
+	if i := k / group; i/2 < len(soon) {
+		half := len(soon[i/2]) / 2
+		vec.Prefetch(soon[i/2][i%2*half:][:half])
+	}
+	from := k + group
+	if k == 0 {
+		from = 0
+	}
+	if to := min(k+2*group, s.count); from < to {
+		vec.PrefetchAround(base, s.place[from:to], around)
+	}
+	return s.place[k:min(k+group, s.count)]
 }

@@ -8,27 +8,26 @@ import (
 	"weft/internal/vec"
 )
 
-// batch is a row of a lattice, or a piece of a cloud. In cells of the mesh,
-// particle k lies at (*x0, *y0, z[k]) + scale·shift[·][k].
+// batch is a piece of a lattice's row, or of a cloud. In cells of the mesh, a
+// particle lies at node + scale·shift, less than a side outside it.
 type batch struct {
-	x, y     int // the row
-	x0, y0   *float32
-	z        []float32
+	x, y, z  int         // the lattice index of the first
+	node     [3]*float32 // one vector for x and for y, and a value for each particle for z
 	scale    float32
 	shift    [3][]float32
 	velocity [3][]float32
+	soon     [6][]float32 // worth asking the cache for: the next row's shifts, then the velocities
 }
 
 // tour is a way through a member's particles that suits one mesh.
 type tour struct {
 	lo, hi int // the planes of the cells that hold particles, unwrapped
-	length int // of the longest batch
-	// run visits every batch. If apart is set, batches that are visited at
+	// run visits every batch, and those of a row in order on one thread. If apart is set, batches that are visited at
 	// the same time touch different cells.
 	run func(apart bool, visit func(thread int, b *batch))
 }
 
-// Extent keeps the least and the greatest displacement along x and y, in each
+// Extent keeps the least and the greatest displacement along each axis, in each
 // plane of a lattice, as each thread has seen them.
 type Extent struct {
 	lattice *Lattice
@@ -36,7 +35,7 @@ type Extent struct {
 }
 
 // extentWords is the length of a plane's entry.
-const extentWords = 4 * vec.Width
+const extentWords = 6 * vec.Width
 
 // NewExtent returns an Extent of l, in which each row is still to be measured.
 func NewExtent(w *slab.Worker, l *Lattice) *Extent {
@@ -50,13 +49,13 @@ func NewExtent(w *slab.Worker, l *Lattice) *Extent {
 // Measure must be called for a row whenever it has moved. An extent only grows.
 func (e *Extent) Measure(thread, x, y int) {
 	bounds := vec.View(e.threads[thread][(x-e.lattice.Lo)*extentWords:][:extentWords])
-	xs := vec.View(e.lattice.Disp[0].Row(x, y))
-	ys := vec.View(e.lattice.Disp[1].Row(x, y))[:len(xs)]
-	x0, x1, y0, y1 := bounds[0], bounds[1], bounds[2], bounds[3]
-	for i := range xs {
-		x0, x1, y0, y1 = x0.Min(xs[i]), x1.Max(xs[i]), y0.Min(ys[i]), y1.Max(ys[i])
+	for axis, f := range &e.lattice.Disp {
+		lo, hi := bounds[2*axis], bounds[2*axis+1]
+		for _, v := range vec.View(f.Row(x, y)) {
+			lo, hi = lo.Min(v), hi.Max(v)
+		}
+		bounds[2*axis], bounds[2*axis+1] = lo, hi
 	}
-	bounds[0], bounds[1], bounds[2], bounds[3] = x0, x1, y0, y1
 }
 
 type span struct{ lo, hi float32 }
@@ -75,8 +74,12 @@ func (e *Extent) span(axis, lo, hi int) (s span) {
 
 // Within reports whether the measured displacements are numbers, and smaller than limit.
 func (e *Extent) Within(limit float64) bool {
-	x, y := e.span(0, e.lattice.Lo, e.lattice.Hi), e.span(1, e.lattice.Lo, e.lattice.Hi)
-	return float64(max(-x.lo, x.hi, -y.lo, y.hi)) < limit
+	for axis := range 3 {
+		if s := e.span(axis, e.lattice.Lo, e.lattice.Hi); !(float64(max(-s.lo, s.hi)) < limit) {
+			return false
+		}
+	}
+	return true
 }
 
 // usualReach is the largest displacement to expect, in Mpc/h.
@@ -121,7 +124,7 @@ func (e *Extent) tour(w *slab.Worker, n int, offset float64) tour {
 	l := e.lattice
 	scale, spacing := float64(n)/l.Box, float64(n)/float64(l.N)
 	node := func(axis, i int) float64 { return l.Origin[axis]*scale + (float64(i)+offset)*spacing }
-	t := tour{length: l.N}
+	var t tour
 	for x := l.Lo; x < l.Hi; x++ {
 		s := e.span(0, x, x+1)
 		lo, hi := cellOf(node(0, x)+scale*float64(s.lo)-margin), cellOf(node(0, x)+scale*float64(s.hi)+margin)+1
@@ -132,21 +135,23 @@ func (e *Extent) tour(w *slab.Worker, n int, offset float64) tour {
 	}
 	moved := [2]span{e.span(0, l.Lo, l.Hi), e.span(1, l.Lo, l.Hi)}
 	var nodes [3][]float32
-	for axis := range nodes {
-		nodes[axis] = vec.Make[float32](l.N)
-		for i := range l.N {
-			nodes[axis][i] = float32(node(axis, i))
+	for axis, lanes := range [3]int{vec.Width, vec.Width, 1} {
+		nodes[axis] = vec.Make[float32](l.N * lanes)
+		for i := range nodes[axis] {
+			nodes[axis][i] = float32(node(axis, i/lanes))
 		}
 	}
 	block := func(thread, x0, x1, y0, y1 int, visit func(int, *batch)) {
-		b := &batch{z: nodes[2], scale: float32(scale)}
+		b := &batch{scale: float32(scale)}
 		for ; x0 < x1; x0 += tileX {
 			for strip := y0; strip < y1; strip += tileY {
 				for b.x = x0; b.x < min(x0+tileX, x1); b.x++ {
 					for b.y = strip; b.y < min(strip+tileY, y1); b.y++ {
-						b.x0, b.y0 = &nodes[0][b.x], &nodes[1][b.y]
-						l.fill(b)
-						visit(thread, b)
+						for b.z = 0; b.z < l.N; b.z += piece {
+							l.fill(b, &nodes, strip)
+							visit(thread, b)
+							vec.Done()
+						}
 					}
 				}
 			}
@@ -179,12 +184,19 @@ func (e *Extent) tour(w *slab.Worker, n int, offset float64) tour {
 	return t
 }
 
-// fill points the batch at its row.
-func (l *Lattice) fill(b *batch) {
+// fill points the batch at its particles.
+func (l *Lattice) fill(b *batch, nodes *[3][]float32, strip int) {
+	b.node[0], b.node[1], b.node[2] = &nodes[0][b.x*vec.Width], &nodes[1][b.y*vec.Width], &nodes[2][b.z]
+	end, x, y := min(b.z+piece, l.N), b.x, b.y+1
+	if y == strip+tileY {
+		x, y = x+1, strip
+	}
 	for axis := range 3 {
-		b.shift[axis] = l.Disp[axis].Row(b.x, b.y)
+		b.shift[axis] = l.Disp[axis].Row(b.x, b.y)[b.z:end]
+		b.soon[axis] = l.Disp[axis].Row(x, y)[b.z:end]
 		if l.Vel[axis] != nil {
-			b.velocity[axis] = l.Vel[axis].Row(b.x, b.y)
+			b.velocity[axis] = l.Vel[axis].Row(b.x, b.y)[b.z:end]
+			b.soon[3+axis] = b.velocity[axis]
 		}
 	}
 }
@@ -193,21 +205,27 @@ func (c *Cloud) tally() (float64, int) { return c.Box, len(c.Pos[0]) }
 
 // tour goes through a cloud on one thread, since any two particles may share a cell.
 func (c *Cloud) tour(_ *slab.Worker, n int) tour {
-	const length = 512
 	scale, count := float64(n)/c.Box, len(c.Pos[0])
-	t := tour{length: length}
+	var t tour
 	if count > 0 {
 		lo, hi := slices.Min(c.Pos[0]), slices.Max(c.Pos[0])
 		t.lo, t.hi = cellOf(scale*float64(lo)-margin), cellOf(scale*float64(hi)+margin)+1
 	}
 	t.run = func(_ bool, visit func(int, *batch)) {
-		b := &batch{x0: new(float32), y0: new(float32), z: vec.Make[float32](length), scale: float32(scale)}
+		zeros := &vec.Make[float32](piece)[0]
+		b := &batch{node: [3]*float32{zeros, zeros, zeros}, scale: float32(scale)}
 		for axis := range 3 {
-			b.shift[axis] = vec.Make[float32](length) // a copy, for its padding
+			b.shift[axis] = vec.Make[float32](piece)
 		}
-		for first := 0; first < count; first += length {
+		side := float32(c.Box)
+		for first := 0; first < count; first += piece {
 			for axis := range 3 {
 				b.shift[axis] = b.shift[axis][:copy(b.shift[axis], c.Pos[axis][first:])]
+				box, wrapped := vec.Splat(side), vec.View(b.shift[axis])
+				for i, x := range wrapped {
+					wrapped[i] = x.Sub(vec.Floor(x.Div(box)).Mul(box))
+				}
+				vec.Done()
 				if c.Vel[axis] != nil {
 					b.velocity[axis] = c.Vel[axis][first:]
 				}

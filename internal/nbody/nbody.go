@@ -150,8 +150,8 @@ func (sim *Simulation) evolve(l *mesh.Lattice, delta *mesh.Field, updates []upda
 		lap(&sim.Times.Solve)
 		gravity.Read(func(thread, x, y int, gradient *[3][]float32) { move(&updates[step], thread, x, y, gradient) })
 		lap(&sim.Times.Move)
-		if !extent.Within(2 * l.Box) {
-			err = errors.New("particles moved further than twice the box: the field is far too strong for a linear density contrast in a box of this size")
+		if !extent.Within(0.75 * l.Box) {
+			err = errors.New("particles moved most of the way across the box: the field is far too strong for a linear density contrast in a box of this size")
 		}
 		if err := slab.Agree(sim.w, err); err != nil {
 			return err

@@ -28,6 +28,9 @@ func SplatI(x int32) I { return archsimd.BroadcastInt32x16(x) }
 // Floor rounds each lane down.
 func Floor(v F) F { return v.FloorScaled(0) }
 
+// MinUnsigned returns the smaller lanes, taken as unsigned.
+func MinUnsigned(a, b I) I { return a.AsUint32x16().Min(b.AsUint32x16()).AsInt32x16() }
+
 // Less returns a mask whose bit i says whether a < b in lane i.
 func Less(a, b F) uint16 { return a.Less(b).ToBits() }
 

@@ -29,6 +29,9 @@ func SplatI(x int32) I { return I(x) }
 // Floor rounds each lane down.
 func Floor(v F) F { return F(math.Floor(float64(v))) }
 
+// MinUnsigned returns the smaller lanes, taken as unsigned.
+func MinUnsigned(a, b I) I { return I(min(uint32(a), uint32(b))) }
+
 // Less returns a mask whose bit i says whether a < b in lane i.
 func Less(a, b F) uint16 {
 	if a < b {
@@ -51,6 +54,9 @@ func StorePairs(p *[2 * Width]int32, a, b I) { p[0], p[1] = int32(a), int32(b) }
 
 // SplatQuad puts x in all four lanes.
 func SplatQuad(x float32) Quad { return Quad{x, x, x, x} }
+
+// Middles returns the two middle lanes of a, then those of b.
+func Middles(a, b Quad) Quad { return Quad{a.b, a.c, b.b, b.c} }
 
 // Done ends a run of vector code; this path has no state to clear.
 func Done() {}
@@ -94,8 +100,8 @@ func (x I) Mul(y I) I { return x * y }
 // Min returns the smaller of x and y.
 func (x I) Min(y I) I { return min(x, y) }
 
-// Max returns the larger of x and y.
-func (x I) Max(y I) I { return max(x, y) }
+// Add returns x + y.
+func (x Quad) Add(y Quad) Quad { return Quad{x.a + y.a, x.b + y.b, x.c + y.c, x.d + y.d} }
 
 // Sub returns x − y.
 func (x Quad) Sub(y Quad) Quad { return Quad{x.a - y.a, x.b - y.b, x.c - y.c, x.d - y.d} }

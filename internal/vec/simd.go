@@ -13,6 +13,9 @@ type Quad = archsimd.Float32x4
 // SplatQuad puts x in all four lanes.
 func SplatQuad(x float32) Quad { return Quad{}.SetElem(0, x).Broadcast1To4() }
 
+// Middles returns the two middle lanes of a, then those of b.
+func Middles(a, b Quad) Quad { return a.SelectFromPair(1, 2, 5, 6, b) }
+
 // Done clears the registers' upper lanes. Scalar code is slow until that is done.
 func Done() { archsimd.ClearAVXUpperBits() }
 
