@@ -148,7 +148,7 @@ func (f *Field) toFloat(x int, scale, offset float32) (sum float64) {
 		row := vec.View(f.Row(x, y))
 		part := zero
 		for i := range row {
-			m := (*(*vec.I)(unsafe.Pointer(&row[i]))).ConvertToFloat32()
+			m := (*vec.I)(unsafe.Pointer(&row[i])).ConvertToFloat32()
 			m = vec.Floor(m.Mul(perWrap)).MulAdd(wrap, m) // the conversion took the top bit for a sign
 			row[i], part = m.MulAdd(a, b), part.Add(m)
 		}

@@ -72,7 +72,7 @@ func reflect(dst, src *float32, factor []float32, gain *float32, gainStride, tur
 	sign := vec.SplatI(-1).ConvertToFloat32()
 	for k, c := range factor {
 		a, b := (*complexes)(x), (*complexes)(y)
-		scale := (*(*vec.F)(g)).Mul(vec.Splat(c))
+		scale := (*vec.F)(g).Mul(vec.Splat(c))
 		switch re, im := a.re.Mul(scale), a.im.Mul(scale); turns {
 		case 0:
 			b.re, b.im = re, im

@@ -69,7 +69,7 @@ func (s *stencils) locateAlong(axis int, b *batch, side, cellsBack int32) {
 	shift, node, step := unsafe.Pointer(&b.shift[axis][0]), unsafe.Pointer(b.node[axis]), axis/2*size/2
 	fraction, cell := &s.fraction[axis], &s.cell[axis]
 	for i := range s.vectors() {
-		u := (*(*vec.F)(shift)).MulAdd(scale, *(*vec.F)(node))
+		u := (*vec.F)(shift).MulAdd(scale, *(*vec.F)(node))
 		below := vec.Floor(u)
 		c := below.ConvertToInt32().Sub(back)
 		fraction[i], cell[i] = u.Sub(below), vec.MinUnsigned(vec.MinUnsigned(c.Add(n), c.Sub(n)), vec.MinUnsigned(c, last))

@@ -53,7 +53,7 @@ func TestExternalSimulationAgreesWithFastPM(t *testing.T) {
 	for name, w0 := range map[string]float64{"nbody/lcdm_64.h5": -1, "nbody/w-0.9_64.h5": -0.9} {
 		spec := SimulateSpec{
 			Input: outsideFile(name) + ":/linear_delta", Output: filepath.Join(t.TempDir(), "snapshot.hdf5"),
-			Field:     FieldSpec{FieldOptions: input.FieldOptions{Box: box}, Cosmology: input.Parameters{W0: &w0}},
+			Field:     FieldSpec{FieldOptions: input.FieldOptions{Box: box}, Cosmology: input.Parameters{"w0": w0}},
 			Particles: 64, Mesh: 128, Steps: 30, Threads: 2,
 		}
 		if _, err := Simulate(t.Context(), spec); err != nil {

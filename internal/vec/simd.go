@@ -24,7 +24,7 @@ type eight = archsimd.Float32x8
 
 // quads returns the quad at p, followed by the one so many bytes on.
 func quads(p unsafe.Pointer, apart int) eight {
-	return (*(*eight)(p)).SetHi(*(*Quad)(unsafe.Add(p, apart)))
+	return (*eight)(p).SetHi(*(*Quad)(unsafe.Add(p, apart)))
 }
 
 // columns8 reads eight quads that lie stride bytes apart, and returns their
