@@ -15,7 +15,7 @@ func init() {
 
 // Demo returns the settings of "weft demo".
 func Demo() *Run {
-	r := mockRun(187.5, 32, 24)
+	r := mockRun(187.5, 32, 12)
 	r.Simulation.Steps = 10
 	r.Prior.Samples = 4
 	return r

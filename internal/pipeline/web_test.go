@@ -87,7 +87,7 @@ func meanWhere(values, mask []float32, in float32) float64 {
 }
 
 const variantSettings = `
-box = {size = 80, grid = 16}
+box = {size = 160, grid = 16}
 simulation.steps = 4
 samples.mock = 5
 prior.samples = 2
@@ -95,7 +95,7 @@ models = [{w0 = -1}, {w0 = -0.9, wa = 0.2, name = "<b> $(x)"}]
 classifiers = [
 	{name = "tweb"}, {name = "diva"}, {name = "origami"}, {name = "vweb", threshold = 0.1},
 	{name = "twin", method = "tweb"}, {name = "strict", method = "tweb", threshold = 0.3},
-	{name = "smooth", method = "diva", smoothing = 6},
+	{name = "smooth", method = "diva", smoothing = 12},
 ]
 [weights]
 u1 = 3
@@ -153,7 +153,7 @@ func TestWebVariantsWeightsAndErrors(t *testing.T) {
 			t.Errorf("%s scores %v, want %v", s.Classifier, s.Score, want)
 		}
 	}
-	alone := finishWeb(t, t.TempDir(), "box = {size = 80, grid = 16}\nsimulation.steps = 4\nsamples.mock = 5\nprior.samples = 2", 1, 1, 2)
+	alone := finishWeb(t, t.TempDir(), "box = {size = 160, grid = 16}\nsimulation.steps = 4\nsamples.mock = 5\nprior.samples = 2", 1, 1, 2)
 	for _, name := range []string{"/tweb/kl", "/diva/posterior", "/origami/primordial/counts"} {
 		if !slices.Equal(alone.get(t, name), out.get(t, name)) {
 			t.Errorf("%s depends on the other classifiers and models", name)
@@ -166,7 +166,7 @@ func TestWebVariantsWeightsAndErrors(t *testing.T) {
 
 // CAMB gives these σ8 for one primordial amplitude; it has radiation and dark-energy perturbations.
 func TestWebModelsShareTheirEarlyAmplitude(t *testing.T) {
-	web, err := loadWebText(t, t.TempDir(), `box = {size = 80, grid = 16}
+	web, err := loadWebText(t, t.TempDir(), `box = {size = 160, grid = 16}
 samples.mock = 1
 models = [{w0 = -1}, {w0 = -0.9}, {w0 = -1.1}, {w0 = -0.8, sigma8 = 0.9}]`)
 	if err != nil {

@@ -67,7 +67,7 @@ func TestWebLinearFieldsAndTheirWhiteNoise(t *testing.T) {
 	dir := t.TempDir()
 	writeChain(t, dir+"/linear", 3, func(i int) []float32 { return chainField(t, i, chainPower) })
 	writeChain(t, dir+"/white", 3, func(i int) []float32 {
-		return chainField(t, i, func(float64) float64 { return math.Pow(chainBox/chainGrid, 3) })
+		return chainField(t, i, func(float64) float64 { return chainBox * chainBox * chainBox / (chainGrid * chainGrid * chainGrid) })
 	})
 	for kind, stem := range map[string]string{"linear": "linear", "white-noise": "white"} {
 		out := finishWeb(t, dir, chainHead+fmt.Sprintf("prior.samples = 3\nsamples = {files = '%s_*.npy', kind = '%s'}", stem, kind), 1, 2, 1)

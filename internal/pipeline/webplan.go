@@ -62,7 +62,7 @@ func (j *Web) Plan() *job.Plan { return &j.plan }
 func (j *Web) setPlan(spec []byte) {
 	grid := j.box.Grid
 	j.plan = job.Plan{
-		Dir: string(j.Settings.Output), Spec: spec, Noun: "samples",
+		Dir: string(j.Settings.Output), Spec: spec, Noun: "realisations",
 		Parts: grid, MaxTeam: grid, Checkpoint: time.Duration(j.Settings.Checkpoint),
 		Outputs: []string{resultFile, summaryFile, galaxyTypesFile, mockCatalogueFile},
 	}

@@ -285,7 +285,7 @@ func (r *webRunner) addMockGalaxies(truth *mesh.Lattice) error {
 	if err := mesh.Contrast(r.w, delta, truth); err != nil {
 		return err
 	}
-	perVoxel := min(r.Settings.Mock.Density*math.Pow(r.box.Size, 3), mostGalaxies) / float64(n*n*n)
+	perVoxel := min(r.Settings.Mock.Density*r.box.Size*r.box.Size*r.box.Size, mostGalaxies) / float64(n*n*n)
 	counts, width := job.Slab[uint32](r.counts, galaxyArray), len(mock.Colours)*n*n
 	r.w.Planes(n, func(_, x int) {
 		density := make([]float32, 0, n*n)
