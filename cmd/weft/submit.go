@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"weft/coordinator"
+	"weft/internal/config"
 	"weft/internal/host"
 	"weft/internal/job"
 	"weft/internal/pipeline"
@@ -37,7 +38,10 @@ func init() {
 		Long: `Submit checks the settings and their inputs, writes a batch script to slurm/ in
 the output folder, and queues it. Ahead of the time limit, and on pre-emption,
 the job checkpoints and requeues itself until the run is finished. scancel stops
-it for good, and submitting again resumes it.`,
+it for good, and submitting again resumes it.
+
+A survey's settings run as "weft survey scan" if they have a [[scan]] table, and
+otherwise as "weft survey bayes".`,
 		Example: `  weft submit run.toml --nodes 32 --time 12h
   weft submit run.toml --nodes 8 --ranks-per-node 8 --threads 16 --dry-run
   weft submit run.toml --nodes 4 --team 2 --wait -- --qos=debug`,
@@ -62,7 +66,7 @@ it for good, and submitting again resumes it.`,
 	f.StringVar(&s.card, "interface", "", "network interface for the ranks, such as ib0")
 	f.DurationVar(&s.patience, "patience", 0, "how long a silent rank or coordinator is waited for (default: as weft run)")
 	f.BoolVar(&s.dryRun, "dry-run", false, "check the inputs and print the batch script, but queue nothing")
-	f.BoolVar(&s.wait, "wait", false, "return only when the job has ended, and fail if it has")
+	f.BoolVar(&s.wait, "wait", false, "return only when the job has ended, with an error if the run is unfinished")
 	_ = cmd.MarkFlagRequired("nodes") // the flag exists
 	root.AddCommand(cmd)
 }
@@ -75,7 +79,7 @@ func (s *submitter) submit(cmd *cobra.Command, args []string) error {
 	if err := s.parseFlags(); err != nil {
 		return err
 	}
-	work, command, err := s.load(cmd, settings)
+	work, command, err := loadJob(cmd, settings)
 	if err != nil {
 		return err
 	}
@@ -131,8 +135,11 @@ func (s *submitter) parseFlags() (err error) {
 	return nil
 }
 
-// load opens the job that a settings file describes, and names the command that coordinates it.
-func (s *submitter) load(cmd *cobra.Command, settings string) (work job.Job, command []string, err error) {
+// loadJob opens the job that a settings file describes, and names the command that coordinates it.
+func loadJob(cmd *cobra.Command, settings string) (work job.Job, command []string, err error) {
+	if config.IsSurvey(settings) {
+		return submittedSurvey(settings)
+	}
 	work, err = pipeline.LoadWeb(cmd.Context(), settings, version)
 	return work, []string{"run", settings}, err
 }
