@@ -10,6 +10,10 @@ import (
 	"weft/internal/survey"
 )
 
+var methodNames = map[string]string{
+	survey.Quadrature: "quadrature", survey.Nested: "nested sampling", survey.SavageDickey: "the Gaussian Savage–Dickey ratio",
+}
+
 func writeSurvey(dir string, summary []byte) (err error) {
 	s := new(survey.Summary)
 	if err := decodeSummary(dir, summary, s); err != nil {
@@ -20,7 +24,7 @@ func writeSurvey(dir string, summary []byte) (err error) {
 	}
 	p := &page{
 		Title:    "Dark-energy survey",
-		Subtitle: fmt.Sprintf("weft survey %s · ln B by %s · uniform prior %s", s.Command, s.Method, s.Prior),
+		Subtitle: fmt.Sprintf("weft survey %s · ln B by %s · uniform prior %s", s.Command, methodNames[s.Method], s.Prior),
 		Settings: s.Settings,
 	}
 	var figures []figure

@@ -29,35 +29,12 @@ var jeffreysColours = color.Palette{
 	rgb(0xd6604d), rgb(0xf4a582), rgb(0xfddbc7), rgb(0xf7f7f7), rgb(0xb5d7e8), rgb(0x67a9cf), rgb(0x2166ac), rgb(0xbbbbbb),
 }
 
-// surface interpolates the map of ln B as the survey's area does: by the ratio of
-// the Fisher matrix's χ² to the fall in ln B, which varies slowly.
-func surface(s *survey.Summary) func(w0, wa float64) float64 {
-	const lift = 3
-	m, c, peak := s.Map, s.Figures.Covariance, s.Figures.LnB
-	gaussian := func(w0, wa float64) float64 {
-		x := w0 + 1
-		return lift + (c[1][1]*x*x-2*c[0][1]*x*wa+c[0][0]*wa*wa)/(c[0][0]*c[1][1]-c[0][1]*c[0][1])/2
-	}
-	ratio := func(i, j int) float64 { return gaussian(m.W0[i], m.WA[j]) / max(lift/2., lift+peak-m.LnB[i][j]) }
-	locate := func(axis []float64, v float64) (int, float64) {
-		x := (v - axis[0]) / (axis[1] - axis[0])
-		i := min(max(int(x), 0), len(axis)-2)
-		return i, x - float64(i)
-	}
-	return func(w0, wa float64) float64 {
-		i, u := locate(m.W0, w0)
-		j, v := locate(m.WA, wa)
-		r := (1-u)*((1-v)*ratio(i, j)+v*ratio(i, j+1)) + u*((1-v)*ratio(i+1, j)+v*ratio(i+1, j+1))
-		return lift + peak - gaussian(w0, wa)/r
-	}
-}
-
 func bayesFigure(s *survey.Summary) figure {
 	const side = 1100 // pixels: one for each dot of the PNG
 	steps := survey.JeffreysSteps
 	edges := []float64{-steps[2], -steps[1], -steps[0], steps[0], steps[1], steps[2]}
 	w0, wa := span{s.Prior.W0[0], s.Prior.W0[1]}, span{s.Prior.WA[0], s.Prior.WA[1]}
-	img, lnB := newImage(side, side, jeffreysColours), surface(s)
+	img, lnB := newImage(side, side, jeffreysColours), s.Surface()
 	for i := range img.Pix {
 		x := w0.lo + (w0.hi-w0.lo)*(float64(i%side)+0.5)/side
 		y := wa.hi - (wa.hi-wa.lo)*(float64(i/side)+0.5)/side
@@ -85,7 +62,7 @@ func bayesFigure(s *survey.Summary) figure {
 		}
 	}
 	caption := fmt.Sprintf("The Bayes factor that the survey would give if each point were the true dark energy, in the bands of Jeffreys’ scale. "+
-		"It is interpolated between %d × %d forecasts.", len(s.Map.W0), len(s.Map.WA))
+		"It is interpolated between %d × %d forecasts by %s.", len(s.Map.W0), len(s.Map.WA), methodNames[s.Map.Method])
 	return planeGrid(append(keys, lcdmKey)).figure("bayes", "Where ΛCDM would be ruled out", caption, func(c canvas, _ int, cell vg.Rectangle) {
 		a := planeAxes(cell, w0, wa)
 		a.title = "ln B: the evidence for or against ΛCDM"

@@ -11,8 +11,8 @@ import (
 // meritNote explains the three figures of merit.
 func meritNote(s *survey.Summary) string {
 	return fmt.Sprintf("DETF is 1/√det of the covariance of w₀ and wₐ. ln B(−1, 0) is the log Bayes factor for ΛCDM if it is true. "+
-		"The area is the part of the prior in which ΛCDM would survive, with ln B above %s; it comes from %s, with the galaxy density %s.",
-		fixedPoint(s.Threshold, 1), s.AreaMethod, s.Density)
+		"The area is the part of the prior in which ΛCDM would survive, with ln B above %s; it is found by %s.",
+		fixedPoint(s.Threshold, 1), methodNames[s.AreaMethod])
 }
 
 func meritHeader() (names []string) {
