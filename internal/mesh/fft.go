@@ -82,7 +82,7 @@ func (f *FFT) buffers(thread, count int) [][]float32 {
 func (f *FFT) convolve(dst [3]*Field, src *Field, g Radial, scale float64) error {
 	norm := float32(scale / (2 * math.Pow(float64(f.n), 3)))
 	return f.alongX(dst, src, f.bands*f.n, func(s *scratch, c column) {
-		f.plan.transform(&s.line[0], pair, c.src, c.stride, s.line)
+		f.plan.transform(&s.line[0], pair, c.src, c.stride, s.line, upcoming{})
 		f.gains(s.gain, g, &norm, c.index)
 		last := 2
 		for c.dst[last] == nil {
@@ -97,7 +97,7 @@ func (f *FFT) convolve(dst [3]*Field, src *Field, g Radial, scale float64) error
 			if d != last {
 				work = s.bands
 			}
-			f.plan.transform(out, c.stride, &s.other[0], pair, work)
+			f.plan.transform(out, c.stride, &s.other[0], pair, work, after(out, pair, c.stride))
 		}
 	})
 }

@@ -4,11 +4,14 @@ import (
 	"math"
 	"math/bits"
 	"unsafe"
+
+	"weft/internal/vec"
 )
 
 // stage joins radix transforms of length m into one of length radix·m.
 type stage struct {
 	radix, m int
+	asks     int      // how much of the upcoming line each run of the stage asks for
 	twiddles []phasor // exp(−2πi qk/(radix·m)) by k, then q
 	roots    []phasor // exp(2πi pq/radix) for 0 < p, q < radix/2
 }
@@ -80,12 +83,41 @@ func newPlan(n int) *plan {
 			p.block, p.inner = m, len(p.stages)
 		}
 	}
+	// The first stages run often and briefly, which spreads the requests best.
+	for i := range min(2, len(p.stages)) {
+		st := &p.stages[i]
+		st.asks = (st.radix*st.m + 1) / min(2, len(p.stages))
+	}
 	return p
 }
 
+// upcoming is the line of complexes that is needed after the transform in
+// hand, which asks for it bit by bit, so that it arrives during the arithmetic.
+type upcoming struct {
+	next   uintptr
+	stride int // bytes
+}
+
+// after returns the line that starts so many words after p, with a stride in words.
+func after(p *float32, words, stride int) upcoming {
+	return upcoming{uintptr(unsafe.Pointer(p)) + uintptr(4*words), 4 * stride}
+}
+
+func (u *upcoming) ask(count int) {
+	if u.next != 0 {
+		for line := 0; line < size; line += 64 {
+			vec.PrefetchLines(u.next+uintptr(line), u.stride, count)
+		}
+		u.next += uintptr(count * u.stride)
+	}
+}
+
 // join runs the stage on the length values in work, and writes them dstStep bytes apart.
-func (st *stage) join(dst unsafe.Pointer, dstStep int, work unsafe.Pointer, length int, spare unsafe.Pointer) {
+func (st *stage) join(dst unsafe.Pointer, dstStep int, work unsafe.Pointer, length int, spare unsafe.Pointer, soon *upcoming) {
 	for i := 0; i < length; i += st.radix * st.m {
+		if st.asks > 0 {
+			soon.ask(st.asks)
+		}
 		to, from := unsafe.Add(dst, i*dstStep), unsafe.Add(work, i*size)
 		switch st.radix {
 		case 4:
@@ -103,7 +135,7 @@ func (st *stage) join(dst unsafe.Pointer, dstStep int, work unsafe.Pointer, leng
 // transform sets dst_k = Σ_j src_j exp(−2πi jk/n) for vec.Width lines at once.
 // The strides are in words. work holds 2n complexes, and its first half may be
 // dst. There is no inverse: that is this transform of the reflected spectrum, k → −k.
-func (p *plan) transform(dst *float32, dstStride int, src *float32, srcStride int, work []float32) {
+func (p *plan) transform(dst *float32, dstStride int, src *float32, srcStride int, work []float32, soon upcoming) {
 	from, line := unsafe.Pointer(src), unsafe.Pointer(&work[0])
 	spare, unit := unsafe.Pointer(&work[p.n*pair]), 4*srcStride
 	for i := 0; i < p.n; i += p.block {
@@ -117,12 +149,12 @@ func (p *plan) transform(dst *float32, dstStride int, src *float32, srcStride in
 			leaf1(block, from, unit, offsets)
 		}
 		for s := range p.inner {
-			p.stages[s].join(block, size, block, p.block, spare)
+			p.stages[s].join(block, size, block, p.block, spare, &soon)
 		}
 	}
 	last := len(p.stages) - 1
 	for s := p.inner; s < last; s++ {
-		p.stages[s].join(line, size, line, p.n, spare)
+		p.stages[s].join(line, size, line, p.n, spare, &soon)
 	}
-	p.stages[last].join(unsafe.Pointer(dst), 4*dstStride, line, p.n, spare)
+	p.stages[last].join(unsafe.Pointer(dst), 4*dstStride, line, p.n, spare, &soon)
 }

@@ -22,7 +22,7 @@ func TestLineTransformMatchesGonum(t *testing.T) {
 		for i := range src {
 			src[i] = float32(rng.NormFloat64())
 		}
-		newPlan(n).transform(&dst[0], pair, &src[0], pair, vec.Make[float32](2*n*pair))
+		newPlan(n).transform(&dst[0], pair, &src[0], pair, vec.Make[float32](2*n*pair), upcoming{})
 		lane := func(s []float32) []complex128 {
 			line := make([]complex128, n)
 			for j := range line {

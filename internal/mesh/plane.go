@@ -41,7 +41,7 @@ func (f *FFT) forward(s *scratch, dst, src []float32) {
 	f.clearPadding(src)
 	line, tile := unsafe.Pointer(&s.line[0]), (*[w][2]complexes)(unsafe.Pointer(&s.tile[0]))
 	for z := 0; z < f.n; z += pair {
-		f.plan.transform(&s.line[0], pair, &src[z], f.rowStride, s.line)
+		f.plan.transform(&s.line[0], pair, &src[z], f.rowStride, s.line, after(&src[z], pair, f.rowStride))
 		copy(s.line[f.n*pair:][:pair], s.line)
 		for band := range f.bands {
 			p, q := unsafe.Add(line, band*w*size), unsafe.Add(line, (f.n-band*w)*size)
@@ -60,7 +60,7 @@ func (f *FFT) forward(s *scratch, dst, src []float32) {
 		}
 	}
 	for band := range f.bands {
-		f.plan.transform(&dst[band*f.n*pair], pair, &s.bands[band*f.bandStride()], pair, s.line)
+		f.plan.transform(&dst[band*f.n*pair], pair, &s.bands[band*f.bandStride()], pair, s.line, after(&s.bands[0], (band+1)*f.bandStride(), pair))
 	}
 }
 
@@ -69,7 +69,7 @@ func (f *FFT) inverse(s *scratch, dst, src []float32, dy, dz int) {
 	const w = vec.Width
 	for band := range f.bands {
 		reflect(&s.other[0], &src[band*f.n*pair], f.factor[dz][:f.n], &f.factor[dy][band*w], 0, dy%2+dz%2)
-		f.plan.transform(&s.bands[band*f.bandStride()], pair, &s.other[0], pair, s.line)
+		f.plan.transform(&s.bands[band*f.bandStride()], pair, &s.other[0], pair, s.line, after(&src[0], (band+1)*f.n*pair, pair))
 		clear(s.bands[band*f.bandStride():][f.n*pair : f.rowStride*pair])
 	}
 	line, tile := unsafe.Pointer(&s.other[0]), (*[w][2]complexes)(unsafe.Pointer(&s.tile[0]))
@@ -88,15 +88,15 @@ func (f *FFT) inverse(s *scratch, dst, src []float32, dy, dz int) {
 				p, q = unsafe.Add(p, size), unsafe.Add(q, -size)
 			}
 		}
-		f.plan.transform(&dst[z], f.rowStride, &s.other[0], pair, s.line)
+		f.plan.transform(&dst[z], f.rowStride, &s.other[0], pair, s.line, upcoming{})
 	}
 }
 
 // differentiate sets dst, which may be src, to the derivative along the n complexes of src.
 func (f *FFT) differentiate(s *scratch, dst *float32, dstStride int, src *float32, srcStride int) {
-	f.plan.transform(&s.line[0], pair, src, srcStride, s.line)
+	f.plan.transform(&s.line[0], pair, src, srcStride, s.line, after(src, pair, srcStride))
 	reflect(&s.other[0], &s.line[0], f.factor[1][:f.n], &f.perN[0], 0, 1)
-	f.plan.transform(dst, dstStride, &s.other[0], pair, s.line)
+	f.plan.transform(dst, dstStride, &s.other[0], pair, s.line, after(dst, 0, dstStride))
 }
 
 // slopes sets dy and dz to the derivatives of a plane along y and z. A

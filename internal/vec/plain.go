@@ -58,6 +58,12 @@ func SplatQuad(x float32) Quad { return Quad{x, x, x, x} }
 // Middles returns the two middle lanes of a, then those of b.
 func Middles(a, b Quad) Quad { return Quad{a.b, a.c, b.b, b.c} }
 
+// PrefetchLines is only advice, which this path does without.
+func PrefetchLines(uintptr, int, int) {}
+
+// PrefetchAround is the same.
+func PrefetchAround(unsafe.Pointer, []int, *[4]int) {}
+
 // Done ends a run of vector code; this path has no state to clear.
 func Done() {}
 

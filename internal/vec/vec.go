@@ -50,6 +50,11 @@ func View(s []float32) []F {
 	return (*[1 << 24]F)(unsafe.Pointer(unsafe.SliceData(s)))[:n:n] // unsafe.Slice would check for overflow
 }
 
+// Prefetch asks for s to be brought into the cache.
+func Prefetch(s []float32) {
+	PrefetchLines(uintptr(unsafe.Pointer(unsafe.SliceData(s))), 4*line, (len(s)+line-1)/line)
+}
+
 // Range returns the smallest lane of lo and the largest lane of hi.
 func Range(lo, hi F) (least, most float32) {
 	var a, b [Width]float32

@@ -1,12 +1,12 @@
+//go:build goexperiment.simd && amd64.v3
+
 package vec
 
 import "unsafe"
 
-// Prefetch asks for s to be brought into the cache, and does not wait for it.
-// Go has no intrinsic for that instruction.
-//
-//go:noescape
-func Prefetch(s []float32)
+// PrefetchLines asks for count cache lines, stride bytes apart, and does not
+// wait for them. Any address will do. Go has no intrinsic for that instruction.
+func PrefetchLines(first uintptr, stride, count int)
 
 // PrefetchAround does the same for four lines at each of the places, which
 // count words from base and must not be empty. around is in bytes.

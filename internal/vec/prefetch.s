@@ -1,16 +1,21 @@
+//go:build goexperiment.simd && amd64.v3
+
 #include "textflag.h"
 
-// func Prefetch(s []float32)
-TEXT ·Prefetch(SB), NOSPLIT, $0-24
-	MOVQ s_base+0(FP), AX
-	MOVQ s_len+8(FP), CX
-	LEAQ (AX)(CX*4), CX
+// Each ends with VZEROUPPER, since the return from assembly runs an SSE instruction.
+
+// func PrefetchLines(first uintptr, stride, count int)
+TEXT ·PrefetchLines(SB), NOSPLIT, $0-24
+	MOVQ first+0(FP), AX
+	MOVQ stride+8(FP), DX
+	MOVQ count+16(FP), CX
 
 next:
 	PREFETCHT1 (AX)
-	ADDQ       $64, AX
-	CMPQ       AX, CX
-	JB         next
+	ADDQ       DX, AX
+	DECQ       CX
+	JG         next
+	VZEROUPPER
 	RET
 
 // func PrefetchAround(base unsafe.Pointer, places []int, around *[4]int)
@@ -35,4 +40,5 @@ next:
 	ADDQ       $8, AX
 	CMPQ       AX, CX
 	JB         next
+	VZEROUPPER
 	RET
