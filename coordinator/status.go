@@ -174,6 +174,7 @@ func (r *run) status() *Status {
 	for _, fraction := range inHand {
 		s.Progress = min(s.Progress+fraction, float64(s.Total))
 	}
+	r.clock.resumed = min(r.clock.resumed, s.Saved) // less after a damaged checkpoint
 	if gained := s.Progress - float64(r.clock.resumed); gained > 0 && onTasks > 0 {
 		s.Rate = gained / onTasks.Hours()
 	}

@@ -26,7 +26,7 @@ var (
 )
 
 const (
-	faultSamples   = 24
+	faultSamples   = 40
 	faultPatience  = time.Second
 	faultsPerRound = 3
 )
@@ -145,9 +145,8 @@ func (r *round) spawn(command string) *process {
 	r.t.Cleanup(func() {
 		p.signal(syscall.SIGKILL)
 		<-p.exited
-		if text, _ := os.ReadFile(p.log); r.t.Failed() {
-			r.t.Logf("%s:\n%s", command, text)
-		}
+		text, _ := os.ReadFile(p.log)
+		r.t.Logf("%s: %v\n%s", command, p.cmd.ProcessState, text)
 	})
 	return p
 }
@@ -163,12 +162,17 @@ func (r *round) start() {
 
 // finished waits for the run to exit, which it may do early only for a reason that the test gave it.
 func (r *round) finished() bool {
-	select {
-	case <-r.run.exited:
-	case <-time.After(3 * time.Minute):
-		r.run.signal(syscall.SIGQUIT) // for its stacks
-		<-r.run.exited
-		r.t.Fatal("the run is stuck")
+	for deadline := time.Now().Add(3 * time.Minute); r.run.running(); time.Sleep(10 * time.Millisecond) {
+		if s := r.status(); s != nil && s.State == coordinator.Finished {
+			r.run.signal(syscall.SIGKILL) // it is only drawing the report
+			<-r.run.exited
+			return true
+		}
+		if time.Now().After(deadline) {
+			r.run.signal(syscall.SIGQUIT) // for its stacks
+			<-r.run.exited
+			r.t.Fatal("the run is stuck")
+		}
 	}
 	code := r.run.cmd.ProcessState.ExitCode()
 	text, _ := os.ReadFile(r.run.log)
@@ -207,7 +211,7 @@ func (r *round) awaitMoment() string {
 	}
 	moment := moments[[]int{0, 1, 1, 2, 2, 3}[r.IntN(6)]]
 	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if !r.run.running() {
+		if !r.run.running() || r.complete() {
 			if r.finished() {
 				// Too late: a finished run would be struck in vain, so begin anew.
 				r.forget()
@@ -216,7 +220,7 @@ func (r *round) awaitMoment() string {
 			}
 			r.start()
 		}
-		if moment.come() && !r.complete() {
+		if moment.come() {
 			return moment.name
 		}
 	}
@@ -224,7 +228,7 @@ func (r *round) awaitMoment() string {
 	return ""
 }
 
-// complete reports whether the run has its result, and is at most drawing the report.
+// complete reports whether the run has ended, though its process may not have.
 func (r *round) complete() bool {
 	s := r.status()
 	return s != nil && s.State.Ended()

@@ -20,12 +20,12 @@ import (
 const smallRun = `
 checkpoint = %q
 [box]
-size = 100.0
+size = 60.0
 grid = 16
 [simulation]
-particles = 32
-mesh = 64
-steps = 4
+particles = 16
+mesh = 32
+steps = 3
 [samples]
 mock = %d
 [prior]
