@@ -128,7 +128,7 @@ func (d *door) connect(ctx context.Context, form *proto.Form, m *meter) (*team, 
 			}
 			if t.check(p, err); err == nil {
 				t.links[p] = l
-				context.AfterFunc(t.ctx, l.close)
+				context.AfterFunc(t.ctx, l.interrupt)
 			}
 		})
 	}

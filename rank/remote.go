@@ -13,9 +13,8 @@ type remoteLink struct {
 	end    func()
 }
 
-func (l remoteLink) send(data []byte) error { return proto.SendBytes(l.stream, data) }
-func (l remoteLink) recv(data []byte) error { return proto.RecvBytes(l.stream, data) }
-func (l remoteLink) close()                 { l.end() }
+func (l remoteLink) interrupt() { l.end() }
+func (remoteLink) free()        {}
 
 func (d *door) dialRemote(ctx context.Context, address string, t ticket) (link, error) {
 	conn, err := d.network.Dial(address, proto.SlabWindow)

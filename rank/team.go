@@ -8,14 +8,16 @@ import (
 	"time"
 
 	"google.golang.org/grpc/status"
+
+	"weft/proto"
 )
 
-// A link carries bytes in order between two members, one send and one recv at
-// a time. Both fail promptly once it is closed.
+// A link joins two members: a *pair on one host, else a remoteLink.
 type link interface {
-	send(data []byte) error
-	recv(data []byte) error
-	close()
+	// interrupt makes transfers fail promptly, at both ends.
+	interrupt()
+	// free follows the last transfer.
+	free()
 }
 
 // team implements slab.Team, with a link to each other member.
@@ -39,20 +41,25 @@ func (t *team) Exchange(send, recv [][]byte) error {
 	if t.ctx.Err() != nil {
 		return context.Cause(t.ctx)
 	}
-	var transfers sync.WaitGroup
+	var remote sync.WaitGroup
+	var local []transfer
 	for p, l := range t.links {
-		if l == nil {
+		if p == t.member {
 			continue
 		}
-		if len(send[p]) > 0 {
-			t.meter.sent.Add(int64(len(send[p])))
-			transfers.Go(func() { t.check(p, l.send(send[p])) })
-		}
-		if len(recv[p]) > 0 {
-			transfers.Go(func() { t.check(p, l.recv(recv[p])) })
+		t.meter.sent.Add(int64(len(send[p])))
+		switch l := l.(type) {
+		case *pair:
+			if len(send[p])+len(recv[p]) > 0 {
+				local = append(local, transfer{l, p, send[p], recv[p]})
+			}
+		case remoteLink:
+			remote.Go(func() { t.check(p, proto.SendBytes(l.stream, send[p])) })
+			remote.Go(func() { t.check(p, proto.RecvBytes(l.stream, recv[p])) })
 		}
 	}
-	transfers.Wait()
+	t.check(carry(local))
+	remote.Wait()
 	return context.Cause(t.ctx)
 }
 
@@ -71,4 +78,12 @@ func (t *team) broken() error {
 	return nil
 }
 
-func (t *team) close() { t.dissolve(nil) }
+// close must not overlap with an Exchange.
+func (t *team) close() {
+	t.dissolve(nil)
+	for _, l := range t.links {
+		if l != nil {
+			l.free()
+		}
+	}
+}

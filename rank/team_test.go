@@ -44,6 +44,9 @@ func formTeam(t testing.TB, hosts string) []*team {
 		members[i], err = doors[i].connect(t.Context(), &proto.Form{Team: 1, Member: int64(i), Members: contacts}, new(meter))
 		return err
 	})
+	for _, member := range members {
+		t.Cleanup(member.close)
+	}
 	return members
 }
 
@@ -92,7 +95,7 @@ func TestExchange(t *testing.T) {
 
 func TestExchangeFailsOnceDissolved(t *testing.T) {
 	solo := formTeam(t, "a")[0]
-	solo.close()
+	solo.dissolve(nil)
 	if err := solo.Exchange([][]byte{nil}, [][]byte{nil}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a team of one: got %v", err)
 	}
@@ -100,7 +103,7 @@ func TestExchangeFailsOnceDissolved(t *testing.T) {
 		for waiter := range 2 {
 			for closer := range 2 {
 				members := formTeam(t, hosts)
-				time.AfterFunc(20*time.Millisecond, members[closer].close)
+				time.AfterFunc(20*time.Millisecond, func() { members[closer].dissolve(nil) })
 				big := make([]byte, 32<<20)
 				err := members[waiter].Exchange([][]byte{big, big}, [][]byte{{0}, {0}})
 				if err == nil || errors.Is(err, errLink) != (closer != waiter) {

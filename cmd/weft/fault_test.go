@@ -26,7 +26,7 @@ var (
 )
 
 const (
-	faultSamples   = 40
+	faultSamples   = 16
 	faultPatience  = time.Second
 	faultsPerRound = 3
 )

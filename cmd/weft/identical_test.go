@@ -28,6 +28,8 @@ mesh = 32
 steps = 3
 [samples]
 mock = %d
+[mock]
+density = 0.002
 [prior]
 samples = 2
 [[models]]
