@@ -169,7 +169,9 @@ func (d *Dataset) missingFilter(c *call) error {
 func Write[T Number](d *Dataset, src []T, start, count []int) error {
 	return d.file.change(d.Name, func(c *call) {
 		if memory, stored, transfer := d.block(c, len(src), start, count); transfer {
-			c.ok(C.H5Dwrite(d.id, nativeType[T](), memory, stored, C.H5P_DEFAULT, unsafe.Pointer(&src[0])))
+			if c.ok(C.H5Dwrite(d.id, nativeType[T](), memory, stored, C.H5P_DEFAULT, unsafe.Pointer(&src[0]))) {
+				d.file.wrote(len(src) * d.ElemSize)
+			}
 		}
 	})
 }

@@ -16,6 +16,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // ErrNotHDF5 is the cause of a failure to open a file of another format.
@@ -32,6 +34,7 @@ type File struct {
 	datasets []C.hid_t
 	temp     *os.File // the file being created; nil when reading
 	failure  error    // the first failed change, which rules out Commit
+	unsent   int      // bytes written since the disk was last set to work
 }
 
 // Open opens a file for reading.
@@ -112,6 +115,16 @@ func (f *File) change(object string, do func(c *call)) error {
 		}
 		c.err = f.failure
 	})
+}
+
+// wrote sets the disk to work every so many bytes, so that it writes while the
+// caller computes and Commit has little left to wait for.
+func (f *File) wrote(bytes int) {
+	const stride = 32 << 20
+	if f.unsent += bytes; f.unsent >= stride {
+		f.unsent = 0
+		_ = unix.SyncFileRange(int(f.temp.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) // only a hint
+	}
 }
 
 // release closes the library's handles. A close that fails to write leaves

@@ -165,6 +165,13 @@ func readRows[T float32 | uint64](a *Array, dst []T, lo, hi int) error {
 	if a.dataset != nil {
 		start, count := make([]int, len(a.Dims)), slices.Clone(a.Dims)
 		start[0], count[0] = lo, hi-lo
+		// The library converts these two common cases far more slowly than a loop does.
+		switch wantBytes := len(slab.Bytes(dst)); {
+		case a.dataset.Float && a.dataset.ElemSize == 8 && wantBytes == 4*len(dst):
+			return readConverted[float64](a, dst, start, count)
+		case !a.dataset.Float && a.dataset.ElemSize == 4 && wantBytes == 8*len(dst):
+			return readConverted[uint32](a, dst, start, count)
+		}
 		return hdf5io.Read(a.dataset, dst, start, count)
 	}
 	if len(dst) == 0 {
@@ -175,7 +182,7 @@ func readRows[T float32 | uint64](a *Array, dst []T, lo, hi int) error {
 	direct := wantFloats && a.element == element{kind: 'f', size: 4}
 	stored := slab.Bytes(dst)
 	if !direct {
-		a.bytes = slices.Grow(a.bytes[:0], size)[:size]
+		a.bytes = resized(a.bytes, size)
 		stored = a.bytes
 	}
 	_, err := a.raw.ReadAt(stored, a.offset+int64(lo)*int64(size/(hi-lo)))
@@ -185,6 +192,14 @@ func readRows[T float32 | uint64](a *Array, dst []T, lo, hi int) error {
 	if err == nil && !direct {
 		decodeElements(dst, stored, a.element)
 	}
+	return err
+}
+
+func readConverted[Stored float64 | uint32, T float32 | uint64](a *Array, dst []T, start, count []int) error {
+	a.bytes = resized(a.bytes, len(dst)*a.dataset.ElemSize)
+	stored := slab.View[Stored](a.bytes)
+	err := hdf5io.Read(a.dataset, stored, start, count)
+	convert(dst, stored)
 	return err
 }
 

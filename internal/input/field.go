@@ -49,14 +49,17 @@ type FieldOptions struct {
 type Field struct {
 	Name  string   // FILE or FILE:/dataset
 	Files []string // that hold its numbers
-	N     int
+	// Restart is the BORG restart file that describes it, if any. It changes as a chain goes on.
+	Restart string
+	N       int
 	Geometry
 	Cosmology   Parameters
 	Kind        Kind
 	ScaleFactor float64 // at which it is stored
 
-	options FieldOptions
-	final   string // the evolved density that shows the sign; "" if there is none
+	options  FieldOptions
+	final    string // the evolved density that shows the sign; "" if there is none
+	inferred bool   // it comes from BORG or Simbelmynë, and so is no made-up test case
 }
 
 // OpenField reads the header of an npy cube, an HDF5 dataset, a BORG sample or
@@ -86,7 +89,7 @@ func OpenField(name string, o FieldOptions) (*Field, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.Corner, f.Cosmology = m.Corner, m.cosmology
+	f.Corner, f.Cosmology, f.Restart = m.Corner, m.cosmology, m.restart
 	if f.Box, err = settleBox(a.Name, m.Box, o.Box); err != nil {
 		return nil, err
 	}
@@ -124,7 +127,7 @@ func (o FieldOptions) check() error {
 func (f *Field) applyConventions(a *Array) error {
 	dataset := path.Join("/", a.dataset.Name)
 	if dataset == borgInitial || dataset == simbelmyneField {
-		f.options.AllowDesigned = false
+		f.inferred = true
 	}
 	switch {
 	case dataset == borgFinal && f.Kind.Initial():

@@ -232,7 +232,8 @@ func TestBORGSignAndEpoch(t *testing.T) {
 }
 
 func TestSimbelmyneHeaders(t *testing.T) {
-	_, linear, _ := exampleFields(t)
+	white, linear, _ := exampleFields(t)
+	wantRefusal(t, savedHDF5(t, map[string][]float32{simbelmyneField: white}, nil, nil), FieldOptions{}, "looks like white noise")
 	cubes := map[string][]float32{simbelmyneField: affine(linear, cosmo.SDSS.Growth().At(0.05).D1, 0)}
 	info := map[string]float64{"/info/scalars/L0": fieldBox, "/info/scalars/L1": fieldBox, "/info/scalars/L2": fieldBox, "/info/scalars/time": 0.05}
 	wantField(t, savedHDF5(t, cubes, nil, info), FieldOptions{Kind: Linear}, linear)

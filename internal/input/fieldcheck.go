@@ -149,6 +149,8 @@ func (f *Field) checkStatistics(s statistics, c cosmo.Cosmology, p *cosmo.Spectr
 	switch {
 	case f.Kind == Density && s.least < -1.05 && s.skewness < 0.5:
 		return fmt.Errorf("is not an evolved density: it falls to %.3g, with a skewness of %.2g: is its kind linear or white-noise?", s.least, s.skewness)
+	case f.Kind == AnyDensity && f.inferred && white && s.least < -1.05:
+		return errors.New("looks like white noise, not a density: set the kind to white-noise")
 	case f.Kind.Initial() && evolved:
 		return fmt.Errorf("looks like an evolved density (skewness %.3g, least value %.3g), not a field of the kind %s", s.skewness, s.least, f.Kind)
 	case f.Kind == WhiteNoise && !white:
@@ -173,7 +175,7 @@ func (f *Field) checkLinear(s statistics, white bool, c cosmo.Cosmology, p *cosm
 	case uncorrelated:
 		return fmt.Errorf("is not a linear field: neighbouring cells have the correlation %.2f, where a box of %g Mpc/h gives %.2f",
 			s.correlation, f.Box, today.correlation)
-	case matches, f.options.AllowDesigned && 1-s.correlation < (1-today.correlation)/3:
+	case matches, f.options.AllowDesigned && !f.inferred && 1-s.correlation < (1-today.correlation)/3:
 		return nil
 	}
 	text := fmt.Sprintf("its variance is %.3g, but a linear field at scale factor %g in a box of %g Mpc/h has %.3g", s.variance, f.ScaleFactor, f.Box, want)

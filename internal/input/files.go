@@ -85,10 +85,15 @@ func ListSnapshots(pattern string, burnIn, thin int) ([]string, error) {
 				return nil, err
 			}
 		}
-		if !seen[files[0]] {
+		// SWIFT leaves base.hdf5, a view of the whole set, beside base.K.hdf5.
+		whole := files[0]
+		if len(files) > 1 {
+			whole = setMember.ReplaceAllString(whole, "$1$3")
+		}
+		if !seen[whole] {
 			names = append(names, joinName(files[0], dataset))
 		}
-		for _, file := range files {
+		for _, file := range append(files, whole) {
 			seen[file] = true
 		}
 	}

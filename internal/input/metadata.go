@@ -72,6 +72,7 @@ type metadata struct {
 	Geometry
 	time      float64 // scale factor; NaN if unknown
 	cosmology Parameters
+	restart   string // the BORG restart file that was consulted, if any
 }
 
 // OpenGeometry returns the geometry that an npy or HDF5 file states.
@@ -112,6 +113,7 @@ func fileMetadata(f *hdf5io.File, dataset string) (metadata, error) {
 		}
 		if restart != nil {
 			defer restart.Close()
+			m.restart = restart.Path()
 			m.cosmology.readRecord(restart)
 			if math.IsNaN(scalar(f, "L0")) {
 				source = restart

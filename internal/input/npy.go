@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -24,9 +24,7 @@ type element struct {
 // decodeElements converts len(dst) stored numbers. It may reorder the bytes of src.
 func decodeElements[T float32 | uint64](dst []T, src []byte, e element) {
 	if e.bigEndian {
-		for number := range slices.Chunk(src, e.size) {
-			slices.Reverse(number)
-		}
+		reverseEach(src, e.size)
 	}
 	switch (element{kind: e.kind, size: e.size}) {
 	case element{kind: 'f', size: 4}:
@@ -53,6 +51,27 @@ func decodeElements[T float32 | uint64](dst []T, src []byte, e element) {
 		convert(dst, slab.View[int32](src))
 	case element{kind: 'i', size: 8}:
 		convert(dst, slab.View[int64](src))
+	}
+}
+
+// reverseEach changes the byte order of numbers of the given size.
+func reverseEach(bytes []byte, size int) {
+	switch size {
+	case 2:
+		words := slab.View[uint16](bytes)
+		for i, v := range words {
+			words[i] = bits.ReverseBytes16(v)
+		}
+	case 4:
+		words := slab.View[uint32](bytes)
+		for i, v := range words {
+			words[i] = bits.ReverseBytes32(v)
+		}
+	case 8:
+		words := slab.View[uint64](bytes)
+		for i, v := range words {
+			words[i] = bits.ReverseBytes64(v)
+		}
 	}
 }
 

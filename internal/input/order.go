@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"math/cmplx"
 	"math/rand/v2"
 	"slices"
@@ -26,7 +27,16 @@ func (s *Snapshot) scanIDs(w *slab.Worker) (idRange, error) {
 	defer c.close()
 	least, most := slices.Repeat([]uint64{math.MaxUint64}, w.Threads), make([]uint64, w.Threads)
 	err := c.each(w, func(thread int, b *batch) error {
-		least[thread], most[thread] = min(least[thread], slices.Min(b.id)), max(most[thread], slices.Max(b.id))
+		low, high := least[thread], most[thread]
+		for _, id := range b.id {
+			if id < low {
+				low = id
+			}
+			if id > high {
+				high = id
+			}
+		}
+		least[thread], most[thread] = low, high
 		return nil
 	})
 	if err == nil {
@@ -91,30 +101,27 @@ func (m numbering) String() string {
 	return text
 }
 
-// divisor divides numbers below 2⁵⁰ by a multiplication, several times faster
-// than the instruction does. The half keeps rounding off the whole numbers.
-type divisor struct {
-	by      int
-	inverse float64
-}
+// divisor divides by a multiplication with ⌈2⁶⁴/by⌉, which is exact for
+// numbers below 2⁶⁴/by and several times faster than the instruction.
+type divisor struct{ by, inverse uint64 }
 
-func newDivisor(by int) divisor { return divisor{by, 1 / float64(by)} }
+func newDivisor(by int) divisor { return divisor{uint64(by), math.MaxUint64/uint64(by) + 1} }
 
-func (d divisor) split(v int) (quotient, remainder int) {
-	quotient = int((float64(v) + 0.5) * d.inverse)
+func (d divisor) split(v uint64) (quotient, remainder uint64) {
+	quotient, _ = bits.Mul64(v, d.inverse)
 	return quotient, v - quotient*d.by
 }
 
 // locate turns the key of each particle from a serial number into a site.
 func (m numbering) locate(batch []particle) {
-	steps := func(axes [3]int, stride int) (slow, middle, fast int) {
+	steps := func(axes [3]int, stride uint64) (slow, middle, fast uint64) {
 		return stride << siteShift(axes[0]), stride << siteShift(axes[1]), stride << siteShift(axes[2])
 	}
 	s0, s1, s2 := steps(m.sites, 1)
-	t0, t1, t2 := steps(m.tiles, m.tile)
+	t0, t1, t2 := steps(m.tiles, uint64(m.tile))
 	perSite, perTile := newDivisor(m.tile), newDivisor(m.n/m.tile)
 	for i := range batch {
-		rest, c := perSite.split(int(batch[i].key))
+		rest, c := perSite.split(batch[i].key)
 		a, b := perSite.split(rest)
 		site := b*s1 + c*s2
 		if m.tile < m.n {
@@ -123,7 +130,7 @@ func (m numbering) locate(batch []particle) {
 			rest, b = perTile.split(rest)
 			site += rest*t0 + b*t1 + c*t2
 		}
-		batch[i].key = uint64(site + a*s0)
+		batch[i].key = site + a*s0
 	}
 }
 

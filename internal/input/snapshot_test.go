@@ -300,6 +300,9 @@ func TestListsAreInNaturalOrder(t *testing.T) {
 		}
 	}
 	at := func(name string) string { return filepath.Join(dir, name) }
+	if _, err := inputtest.WriteSnapshot(at("snap_1"), inputtest.Waves(2, 1, 0), inputtest.Layout{Format: inputtest.Gadget1}); err != nil {
+		t.Fatal(err) // the whole of a set, in one file beside it
+	}
 	sets, err1 := ListSnapshots(at("snap_*"), 2, 4)
 	fields, err2 := List(at("snap_*.1:/a/b"), 9, 1)
 	if want := []string{at("snap_2.0"), at("snap_6.0"), at("snap_10.0"), at("snap_9.1:/a/b"), at("snap_10.1:/a/b"), at("snap_11.1:/a/b")}; !slices.Equal(append(sets, fields...), want) {

@@ -143,7 +143,7 @@ func (j *classification) classifyField() error {
 	if err := fitMemory(mesh.FieldBytes(r.Grid, 1, 0)+classify.Memory(specs, r.Box, r.Grid, 0, 1, j.Threads), "use weft run with a team of nodes"); err != nil {
 		return err
 	}
-	if err := j.create(append(field.Files, j.Field.Spectrum)); err != nil {
+	if err := j.create(append(field.Files, field.Restart, j.Field.Spectrum)); err != nil {
 		return err
 	}
 	defer j.out.Close()
@@ -180,6 +180,8 @@ func (j *classification) checkField(field *input.Field, specs []classify.Spec) e
 		return fmt.Errorf("%s: a field is classified on its own grid of %d, not %d", field.Name, field.N, j.Grid)
 	case j.Snapshot.Unit != "" || j.Snapshot.InitialConditions != "":
 		return fmt.Errorf("%s: is a field, and --unit and --initial-conditions are for snapshots", field.Name)
+	case j.Field.ScaleFactor != 0 && field.Kind != input.Linear:
+		return fmt.Errorf("%s: --scale-factor needs --kind linear", field.Name)
 	case j.Smoothing > 0 || field.Kind.Initial():
 		return needBox(field)
 	}
