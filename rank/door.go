@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
 	"sync"
 
 	"google.golang.org/grpc"
@@ -53,6 +54,9 @@ func openDoor(network *proto.Network, ip netip.Addr) (*door, error) {
 		socket:   socket,
 		expected: map[ticket]chan link{},
 		changed:  make(chan struct{}),
+	}
+	if os.Getenv("WEFT_SHARED_MEMORY") == "0" { // to time the network path on one host
+		d.contact.Network = ""
 	}
 	proto.RegisterPeerServer(d.server, d)
 	go func() { _ = d.server.Serve(port) }() // callers find out if it fails
