@@ -72,7 +72,7 @@ func (e *Extent) span(axis, lo, hi int) (s span) {
 	return s
 }
 
-// Within reports whether the measured displacements are numbers, and smaller than limit.
+// Within reports whether the measured displacements are smaller than limit.
 func (e *Extent) Within(limit float64) bool {
 	for axis := range 3 {
 		if s := e.span(axis, e.lattice.Lo, e.lattice.Hi); !(float64(max(-s.lo, s.hi)) < limit) {

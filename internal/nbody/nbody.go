@@ -6,7 +6,6 @@ package nbody
 import (
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"weft/internal/cosmo"
@@ -32,8 +31,8 @@ const (
 
 // Validate reports the first setting that is out of range.
 func (s Settings) Validate() error {
-	if !(s.Box > 0 && s.Box < math.MaxFloat32) {
-		return fmt.Errorf("the box must be a positive length in Mpc/h, not %g", s.Box)
+	if !(s.Box <= 1e6 && s.Box >= 1e-3) {
+		return fmt.Errorf("the box must be from 0.001 to 1e6 Mpc/h, not %g", s.Box)
 	}
 	for i, side := range []int{s.Grid, s.Particles, s.Mesh} {
 		if side < MinSide || side > MaxSide {
@@ -95,6 +94,9 @@ func (sim *Simulation) Evolve(delta *mesh.Field, c cosmo.Cosmology) (*mesh.Latti
 	if delta.N != sim.s.Grid {
 		return nil, fmt.Errorf("the field has %d cells a side, and the grid %d", delta.N, sim.s.Grid)
 	}
+	if err := slab.Agree(sim.w, checkField(delta)); err != nil {
+		return nil, err
+	}
 	l := mesh.NewLattice(sim.w, sim.s.Particles, sim.s.Box, true)
 	if err := sim.evolve(l, delta, schedule(c, sim.s.Steps)); err != nil {
 		l.Free()
@@ -105,6 +107,20 @@ func (sim *Simulation) Evolve(delta *mesh.Field, c cosmo.Cosmology) (*mesh.Latti
 		l.Vel = [3]*mesh.Field{}
 	}
 	return l, nil
+}
+
+var errTooStrong = errors.New("the field is far too strong for a linear density contrast in a box of this size")
+
+// checkField makes sure that no later number can be infinite or NaN, which a vector minimum may hide.
+func checkField(delta *mesh.Field) error {
+	for row := delta.Lo * delta.N; row < delta.Hi*delta.N; row++ {
+		for _, v := range delta.Row(row/delta.N, row%delta.N) {
+			if !(-1e6 < v && v < 1e6) {
+				return fmt.Errorf("a cell holds %g: %w", v, errTooStrong)
+			}
+		}
+	}
+	return nil
 }
 
 func (sim *Simulation) evolve(l *mesh.Lattice, delta *mesh.Field, updates []update) error {
@@ -151,7 +167,7 @@ func (sim *Simulation) evolve(l *mesh.Lattice, delta *mesh.Field, updates []upda
 		gravity.Read(func(thread, x, y int, gradient *[3][]float32) { move(&updates[step], thread, x, y, gradient) })
 		lap(&sim.Times.Move)
 		if !extent.Within(0.75 * l.Box) {
-			err = errors.New("particles moved most of the way across the box: the field is far too strong for a linear density contrast in a box of this size")
+			err = fmt.Errorf("particles moved most of the way across the box: %w", errTooStrong)
 		}
 		if err := slab.Agree(sim.w, err); err != nil {
 			return err
