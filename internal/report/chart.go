@@ -61,6 +61,9 @@ func chartFigure(name, title, caption string, charts ...chart) figure {
 		panels: len(charts), columns: min(len(charts), 3),
 		gap: vg.Point{X: leftMargin + 4, Y: bottomMargin + 8}, left: leftMargin, right: 8,
 	}
+	if len(charts) == 4 {
+		g.columns = 2
+	}
 	n := vg.Length(g.columns)
 	width := (pageWidth - g.left - g.right - (n-1)*g.gap.X) / n
 	g.panel = vg.Point{X: width, Y: min(0.9*width, 150)}

@@ -103,12 +103,12 @@ func (s *scale) drawBar(c canvas, beside vg.Rectangle) {
 		}
 		p := bar.point(1, t.value)
 		c.line(thin, p, p.Add(vg.Point{X: tickLength}))
-		number := label{text: t.text, size: smallText, align: alignLeft, fit: 22}.fitted()
+		number := label{text: t.text, size: smallText, align: alignLeft, fit: 20.5}.fitted()
 		widest = max(widest, number.width())
 		number.draw(c, p.Add(vg.Point{X: tickLength + 1.5}))
 	}
 	label{text: s.label, size: bodyText, upright: true, fit: beside.Size().Y + 20}.
-		draw(c, vg.Point{X: bar.Max.X + widest + 10, Y: bar.Min.Y + height/2})
+		draw(c, vg.Point{X: bar.Max.X + widest + 11.5, Y: bar.Min.Y + height/2})
 }
 
 // roundUp gives the next round number that a colour bar can end on.

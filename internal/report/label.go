@@ -32,7 +32,7 @@ type label struct {
 	align   vg.Length   // centred unless set
 	upright bool        // reads from bottom to top
 	colour  color.Color // black unless set
-	fit     vg.Length   // if set, a longer text is shrunk a little and then cut short
+	fit     vg.Length   // if set, a longer text is shrunk a little and then loses its middle
 }
 
 var typeface = sync.OnceValue(func() *sfnt.Font {
@@ -89,7 +89,7 @@ func (l label) fitted() label {
 	l.size *= max(l.fit/width*0.999, 0.75)
 	letters := []rune(l.text)
 	for n := min(len(letters), 200); n > 0 && l.width() > l.fit; n-- {
-		l.text = string(letters[:n-1]) + "…"
+		l.text = string(letters[:(n-1)/2]) + "…" + string(letters[len(letters)-n/2:])
 	}
 	return l
 }

@@ -59,7 +59,7 @@ func complete(s *survey.Summary) bool {
 		return false
 	}
 	if s.Scan == nil {
-		return s.Plan != nil && s.Figures != nil
+		return s.Plan != nil && s.Figures != nil && len(s.Bins) > 0
 	}
 	return merits[0].best(s.Scan) >= 0 &&
 		!slices.ContainsFunc(s.Scan.Rows, func(row survey.ScanRow) bool { return len(row.Values) != len(s.Scan.Axes) })

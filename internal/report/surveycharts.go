@@ -10,18 +10,23 @@ import (
 	"weft/internal/survey"
 )
 
+// binFigure gives each mega-bin its own axes, since their errors can differ a thousandfold.
 func binFigure(bins []survey.Bin) figure {
-	spread := chart{xLabel: "redshift", yLabel: "error [%]", fromZero: true}
-	density := chart{xLabel: "redshift", yLabel: "nP at k = 0.2 h/Mpc", fromZero: true}
+	var charts []chart
 	for _, name := range survey.MegaBins {
 		part := slices.DeleteFunc(slices.Clone(bins), func(b survey.Bin) bool { return b.MegaBin != name })
+		if len(part) == 0 {
+			continue
+		}
 		z := column(part, func(b *survey.Bin) float64 { return (b.ZMin + b.ZMax) / 2 })
-		spread.series = append(spread.series,
-			series{lineOf("transverse distance", seriesColour(0)), z, column(part, func(b *survey.Bin) float64 { return b.SigmaD }), 1.7},
-			series{lineOf("expansion rate H", seriesColour(1)), z, column(part, func(b *survey.Bin) float64 { return b.SigmaH }), 1.7})
-		density.series = append(density.series, series{lineOf("", grey), z, column(part, func(b *survey.Bin) float64 { return b.NP }), 1.7})
+		charts = append(charts, chart{xLabel: "redshift", yLabel: "error [%]", fromZero: true, series: []series{
+			{lineOf("transverse distance", seriesColour(0)), z, column(part, func(b *survey.Bin) float64 { return b.SigmaD }), 1.7},
+			{lineOf("expansion rate H", seriesColour(1)), z, column(part, func(b *survey.Bin) float64 { return b.SigmaH }), 1.7},
+		}}, chart{xLabel: "redshift", yLabel: "nP at k = 0.2 h/Mpc", fromZero: true, series: []series{
+			{lineOf("", grey), z, column(part, func(b *survey.Bin) float64 { return b.NP }), 1.7},
+		}})
 	}
-	return chartFigure("bins", "Errors in each redshift bin", "Shot noise dominates the errors where nP is below 1.", spread, density)
+	return chartFigure("bins", "Errors in each redshift bin", "Shot noise dominates the errors where nP is below 1.", charts...)
 }
 
 // profile gives, for each value of one axis in order, the largest value among the rows.

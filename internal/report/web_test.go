@@ -153,7 +153,7 @@ func TestSliderKeepsToItsBudget(t *testing.T) {
 func TestAnswerRespectsTheErrors(t *testing.T) {
 	s := info.NewSummary()
 	s.Add("a").U1, s.Add("a").U1Error = new(0.50), new(0.03)
-	if got, want := webAnswer(s)[0], "With a, the data give 0.500 Sh of information per observed voxel."; got != want {
+	if got, want := webAnswer(s)[0], "For mapping the cosmic web, a reaches U1 = 0.500 Sh."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	s.Add("b").U1, s.Add("b").U1Error = new(0.54), new(0.03)
@@ -164,7 +164,7 @@ func TestAnswerRespectsTheErrors(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	s.Add("b").U1Prime = new(1 / 0.4)
-	if got := webAnswer(s)[0]; !strings.Contains(got, "b scores highest, but much of that is noise") {
+	if got := webAnswer(s)[0]; !strings.Contains(got, "b reaches U1 = 0.540 Sh, but much of that is noise") {
 		t.Errorf("got %q", got)
 	}
 }

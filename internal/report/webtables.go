@@ -82,19 +82,16 @@ func noisy(c *info.Utilities, u info.Utility) bool {
 
 // webAnswer says which classifier wins which of the main aims.
 func webAnswer(s *info.Summary) []string {
-	if len(s.Order) == 1 {
-		name := s.Order[0]
-		if u1 := s.Classifiers[name].U1; u1 != nil {
-			return []string{fmt.Sprintf("With %s, the data give %s Sh of information per observed voxel.", name, significant(*u1))}
-		}
-	}
 	var sentences []string
 	for _, u := range info.AllUtilities {
 		list := standings(s, u)
 		switch {
-		case len(list) < 2 || strings.HasSuffix(u.Key, "_prime"):
+		case len(list) == 0 || strings.HasSuffix(u.Key, "_prime"):
 		case noisy(s.Classifiers[list[0].name], u):
-			sentences = append(sentences, fmt.Sprintf("For %s, %s scores highest, but much of that is noise: it scores over half as much outside the survey.", u.Aim, list[0].name))
+			sentences = append(sentences, fmt.Sprintf("For %s, %s reaches %s = %s %s, but much of that is noise: it scores over half as much outside the survey.",
+				u.Aim, list[0].name, u.Symbol, significant(list[0].value), u.Unit))
+		case len(list) == 1:
+			sentences = append(sentences, fmt.Sprintf("For %s, %s reaches %s = %s %s.", u.Aim, list[0].name, u.Symbol, significant(list[0].value), u.Unit))
 		case level(list[0], list[1]):
 			sentences = append(sentences, fmt.Sprintf("For %s, %s and %s are level.", u.Aim, list[0].name, list[1].name))
 		default:
@@ -102,7 +99,7 @@ func webAnswer(s *info.Summary) []string {
 		}
 	}
 	if len(sentences) == 0 {
-		return []string{"This run has no utility on which classifiers can be compared."}
+		return []string{"No utility is defined in this run."}
 	}
 	return sentences
 }
