@@ -127,6 +127,18 @@ func TestManualNamesRealFlags(t *testing.T) {
 	})
 }
 
+var localLink = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
+
+func TestManualLinks(t *testing.T) {
+	eachPage(t, func(t *testing.T, path, text string, _ []block) {
+		for _, link := range localLink.FindAllStringSubmatch(fence.ReplaceAllString(text, ""), -1) {
+			if !exists(filepath.Join(filepath.Dir(path), link[1])) {
+				t.Errorf("there is no %s", link[1])
+			}
+		}
+	})
+}
+
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

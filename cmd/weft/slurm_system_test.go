@@ -32,6 +32,7 @@ func TestSystemSlurm(t *testing.T) {
 	}
 	t.Run("requeue and pre-emption", testRequeue)
 	t.Run("time limit and scancel", testTimeLimit)
+	t.Run("survey", testSubmitSurvey)
 	t.Run("mpirun", testMPIRun)
 }
 
@@ -41,17 +42,22 @@ type batchUser struct {
 	dir, out string
 }
 
-func newBatchUser(t *testing.T, samples int) batchUser {
-	dir := filepath.Join(t.TempDir(), `it's "100%j" $(touch x) #1`)
-	u := batchUser{t, dir, filepath.Join(dir, "out")}
-	noError(t, os.Mkdir(dir, 0o777))
-	noError(t, os.WriteFile(filepath.Join(dir, "run.toml"), fmt.Appendf(nil, `checkpoint = "1s"
+// mockSettings describes a small run.
+func mockSettings(samples int) string {
+	return fmt.Sprintf(`checkpoint = "1s"
 box = {size = 200.0, grid = 24}
 simulation = {steps = 8}
 samples = {mock = %d}
 prior = {samples = 2}
 models = [{w0 = -1.0}, {w0 = -0.9}]
-`, samples), 0o666))
+`, samples)
+}
+
+func newBatchUser(t *testing.T, settings string) batchUser {
+	dir := filepath.Join(t.TempDir(), `it's "100%j" $(touch x) #1`)
+	u := batchUser{t, dir, filepath.Join(dir, "out")}
+	noError(t, os.Mkdir(dir, 0o777))
+	noError(t, os.WriteFile(filepath.Join(dir, "run.toml"), []byte(settings), 0o666))
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the job's log:\n%s", u.jobLog())
@@ -130,7 +136,7 @@ func (u batchUser) matches(local string) {
 }
 
 func testRequeue(t *testing.T) {
-	u := newBatchUser(t, 60)
+	u := newBatchUser(t, mockSettings(60))
 	local := u.runLocally()
 	comment := `a "b" \c #d $(e)`
 	id := u.submit("--nodes", "4", "--team", "2", "--threads", "1", "--mem", "1G", "--time", "1h")
@@ -176,7 +182,7 @@ func testRequeue(t *testing.T) {
 }
 
 func testTimeLimit(t *testing.T) {
-	u := newBatchUser(t, 60000)
+	u := newBatchUser(t, mockSettings(60000))
 	id := u.submit("--nodes", "2", "--ranks-per-node", "2", "--time", "1h")
 	if s := u.awaitWork(1); len(s.Ranks) != 4 || s.Ranks[0].Threads != 1 {
 		t.Errorf("want four ranks that share out their nodes' two CPUs, got %+v", s.Ranks)
@@ -197,8 +203,16 @@ func testTimeLimit(t *testing.T) {
 	}
 }
 
+func testSubmitSurvey(t *testing.T) {
+	u := newBatchUser(t, "bayes = {grid = 4, method = 'savage-dickey'}\nscan = [{variable = 'time', from = 500, to = 1500, steps = 6}]\n")
+	u.do("weft", "survey", "scan", "run.toml", "--ranks", "1")
+	noError(t, os.Rename(u.out, filepath.Join(u.dir, "local")))
+	u.submit("--nodes", "3", "--wait")
+	u.do("cmp", "local/scan/scan.csv", "out/scan/scan.csv")
+}
+
 func testMPIRun(t *testing.T) {
-	u := newBatchUser(t, 4)
+	u := newBatchUser(t, mockSettings(4))
 	local := u.runLocally()
 	u.do("bash", "-ec", `mpirun --allow-run-as-root --oversubscribe -n 2 weft rank out &
 		weft run run.toml --ranks 0 --expect 2 --team 2
