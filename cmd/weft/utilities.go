@@ -70,7 +70,7 @@ func utilityListing(s *info.Summary) listing {
 		}
 	}
 	if len(chains) > 0 {
-		l.Note += "\nEffective samples (and the U1′ that their noise alone would give): " + strings.Join(chains, ", ") + "."
+		l.Note += "\nEffective samples (and the U1′ that their noise alone would give, or more for DIVA and ORIGAMI): " + strings.Join(chains, ", ") + "."
 	}
 	return l
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"sync"
 
 	"weft/internal/table"
 )
@@ -19,6 +20,7 @@ type fitsRows struct {
 	row        int // the current row, from 0
 	start, end int // the rows of the current batch
 	err        error
+	formatted  []*fitsBatch // the columns of floats that have been asked for as text
 }
 
 // fitsCell is one element of a FITS column.
@@ -36,7 +38,7 @@ type fitsBatch struct {
 	signed   []int64
 	unsigned []uint64
 	logical  []byte
-	text     []string
+	text     []string // also the floats, in a formatted column
 }
 
 // maxFITSColumns bounds the columns after those with several numbers a row are spread out.
@@ -79,6 +81,15 @@ func (r *fitsRows) Next() bool {
 	if r.row++; r.row >= r.end {
 		const batchBytes = 30 * 2880 // within cfitsio's 40 buffers, so that the file is read once
 		r.start, r.end = r.row, min(r.row+max(batchBytes/r.fits.rowBytes, 1), r.fits.rows)
+		// Formatting floats takes most of the time of writing a catalogue back, so cores share it.
+		var formatting sync.WaitGroup
+		for _, b := range r.formatted {
+			if r.start < r.end {
+				r.load(b)
+				formatting.Go(b.format)
+			}
+		}
+		formatting.Wait()
 	}
 	return r.err == nil && r.row < r.fits.rows
 }
@@ -87,14 +98,18 @@ func (r *fitsRows) Next() bool {
 func (r *fitsRows) cell(col int) (*fitsBatch, int) {
 	b, element := r.cells[col].batch, r.cells[col].element
 	if b.end != r.end {
-		if err := b.load(r.fits, r.start, r.end); err != nil && r.err == nil {
-			r.err = err
-		}
+		r.load(b)
 	}
 	if b.kind == fitsText {
 		return b, r.row - r.start
 	}
 	return b, (r.row-r.start)*b.repeat + element
+}
+
+func (r *fitsRows) load(b *fitsBatch) {
+	if err := b.load(r.fits, r.start, r.end); r.err == nil {
+		r.err = err
+	}
 }
 
 func (b *fitsBatch) load(t *fitsTable, start, end int) error {
@@ -135,10 +150,29 @@ func (r *fitsRows) Text(col int) string {
 		return strconv.FormatUint(b.unsigned[i], 10)
 	case b.kind == fitsLogical:
 		return strconv.Itoa(int(b.logical[i]))
-	case b.kind == fitsFloat32:
-		return strconv.FormatFloat(b.floats[i], 'g', -1, 32)
+	case b.text == nil:
+		b.format()
+		r.formatted = append(r.formatted, b)
 	}
-	return strconv.FormatFloat(b.floats[i], 'g', -1, 64)
+	return b.text[i]
+}
+
+// format fills text from floats, as parts of one string.
+func (b *fitsBatch) format() {
+	bits := 64
+	if b.kind == fitsFloat32 {
+		bits = 32
+	}
+	digits, ends := make([]byte, 0, len(b.floats)*bits/3), make([]int, len(b.floats))
+	for i, v := range b.floats {
+		digits = strconv.AppendFloat(digits, v, 'g', -1, bits)
+		ends[i] = len(digits)
+	}
+	all, start := string(digits), 0
+	resize(&b.text, len(ends))
+	for i, end := range ends {
+		b.text[i], start = all[start:end], end
+	}
 }
 
 // Optional returns a number, or NaN if it is null.

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"weft/hdf5io"
@@ -65,7 +64,7 @@ func (f *finishedMaps) createComparisonFile(path string, setup info.Setup) (*hdf
 		layOutMeasures(out, setup),
 	)
 	if f.Box.Placed() {
-		err = cmp.Or(err, hdf5io.SetAttrs(file, "/", "corner", slices.Clone(f.Box.Corner[:])))
+		err = cmp.Or(err, hdf5io.SetAttrs(file, "/", "corner", f.Box.Corner[:]))
 	}
 	if f.mask != nil {
 		err = cmp.Or(err, hdf5io.WriteAll(file, "mask", f.mask, n, n, n))

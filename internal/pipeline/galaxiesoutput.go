@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 
 	"weft/internal/input"
 	"weft/internal/table"
@@ -29,6 +31,7 @@ type typedCatalogue struct {
 	width            int
 	batch, handedOff []string
 	writing          sync.WaitGroup
+	syncing          errgroup.Group // keeps the disk busy meanwhile, so that commit has little to wait for
 }
 
 func createTypedCatalogue(path string, source *typer) (*typedCatalogue, error) {
@@ -56,6 +59,7 @@ func createTypedCatalogue(path string, source *typer) (*typedCatalogue, error) {
 	if o.file, err = renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666)); err != nil {
 		return nil, o.explain(err)
 	}
+	o.syncing.SetLimit(1)
 	o.csv, o.width = table.NewWriter(o.file), len(names)
 	for col, unit := range source.Units[:min(len(source.Units), source.Width)] {
 		if unit != "" && !strings.ContainsAny(names[col], "([") && source.ScalesByUnit(col) {
@@ -99,13 +103,14 @@ func (o *typedCatalogue) handOff() {
 		for row := range slices.Chunk(o.handedOff, o.width) {
 			_ = o.csv.Write(row...) // commit reports a failure
 		}
+		o.syncing.TryGo(o.file.Sync)
 	})
 }
 
 func (o *typedCatalogue) commit() error {
 	o.handOff()
 	o.writing.Wait()
-	if err := o.csv.Flush(); err != nil {
+	if err := cmp.Or(o.csv.Flush(), o.syncing.Wait()); err != nil {
 		return o.explain(err)
 	}
 	return o.explain(o.file.CloseAtomicallyReplace())
@@ -114,6 +119,7 @@ func (o *typedCatalogue) commit() error {
 // discard deletes the temporary file, unless it was committed.
 func (o *typedCatalogue) discard() {
 	o.writing.Wait()
+	_ = o.syncing.Wait()
 	_ = o.file.Cleanup()
 }
 
