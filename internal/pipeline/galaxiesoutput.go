@@ -28,7 +28,7 @@ type typedCatalogue struct {
 	colours bool
 
 	// Rows are gathered in one batch while another core writes the one before.
-	width            int
+	width, batches   int
 	batch, handedOff []string
 	writing          sync.WaitGroup
 	syncing          errgroup.Group // keeps the disk busy meanwhile, so that commit has little to wait for
@@ -103,7 +103,10 @@ func (o *typedCatalogue) handOff() {
 		for row := range slices.Chunk(o.handedOff, o.width) {
 			_ = o.csv.Write(row...) // commit reports a failure
 		}
-		o.syncing.TryGo(o.file.Sync)
+		const batchesPerSync = 64 // some tens of megabytes
+		if o.batches++; o.batches%batchesPerSync == 0 {
+			o.syncing.TryGo(o.file.Sync)
+		}
 	})
 }
 
