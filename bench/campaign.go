@@ -35,7 +35,7 @@ type costs struct {
 	coreSeconds float64
 	transposed  float64 // bytes of the FFTs' transposes, of which a team of K sends (K−1)/K
 	halo        float64 // bytes of ghost planes that each member sends
-	linkRate    float64 // bytes a second that a rank exchanges
+	linkRate    float64 // bytes a second that a rank exchanges over gRPC
 }
 
 // sent is the bytes that one member of a team sends.
@@ -114,7 +114,7 @@ func (c campaign) quickest(nodes int, j job.Job) (best forecast, err error) {
 func (b *bench) measureCosts() (costs, error) {
 	var outcomes []outcome
 	for _, team := range []int{1, 2, 4} {
-		o, err := b.try(trial{size: b.size, samples: 1, ranks: team, team: team, threads: max(1, b.threads/team)})
+		o, err := b.try(trial{size: b.size, samples: 1, ranks: team, team: team, threads: max(1, b.threads/team), grpc: true})
 		if err != nil {
 			return costs{}, err
 		}

@@ -57,9 +57,17 @@ func compareColaHalo(b *bench, path string) (races []race, err error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, err := b.try(trial{size: b.size, samples: 1, ranks: b.threads, team: b.threads, threads: 1, twebOnly: true})
-	job := fmt.Sprintf("mesh %d³, %d ranks of one thread", 2*b.size, b.threads)
-	return append(races, race{job, peer.seconds, ours.whole, fmt.Sprintf("%s s of Weft's in exchange", figure(ours.exchange))}), err
+	for _, way := range []string{"gRPC", "shared memory"} {
+		ours, err := b.try(trial{size: b.size, samples: 1, ranks: b.threads, team: b.threads, threads: 1, grpc: way == "gRPC", twebOnly: true})
+		if err != nil {
+			return nil, err
+		}
+		races = append(races, race{
+			fmt.Sprintf("mesh %d³, %d ranks of one thread", 2*b.size, b.threads), peer.seconds, ours.whole,
+			fmt.Sprintf("Weft over %s, with %s s in exchange", way, figure(ours.exchange)),
+		})
+	}
+	return races, nil
 }
 
 // colaTimer is the line of cola_halo's own timings that covers its steps.

@@ -10,7 +10,10 @@ import (
 	"weft/internal/host"
 )
 
-var strongSamples = command.Flags().Int("samples", 0, "strong: samples in the ensemble (default: two for each rank of the largest run)")
+var (
+	overGRPC      = command.Flags().Bool("grpc", false, "strong, weak: make teams exchange over gRPC, as between hosts, and not through shared memory")
+	strongSamples = command.Flags().Int("samples", 0, "strong: samples in the ensemble (default: two for each rank of the largest run)")
+)
 
 func init() {
 	register(suite{
@@ -53,7 +56,7 @@ func (b *bench) steps(a axis) (steps []int) {
 
 // layout is the trial of one sample at n steps along an axis.
 func (b *bench) layout(a axis, n int) trial {
-	t := trial{size: b.size, samples: 1, ranks: n, team: 1, threads: 1}
+	t := trial{size: b.size, samples: 1, ranks: n, team: 1, threads: 1, grpc: *overGRPC}
 	if *slurmNodes > 0 {
 		t.threads = b.threads
 	}

@@ -21,6 +21,7 @@ var (
 type trial struct {
 	size, samples        int // size is the particles along a side
 	ranks, team, threads int
+	grpc                 bool // between the ranks of a host too, in place of shared memory
 	twebOnly             bool // and not all three classifiers
 }
 
@@ -46,7 +47,11 @@ func (b *bench) try(t trial) (o outcome, err error) {
 	if *slurmNodes > 0 {
 		args = slices.Concat([]string{"submit"}, layout, []string{"--nodes", strconv.Itoa(t.ranks), "--wait", "--", "--exclusive", "--mem=0"}, *sbatchFlags)
 	}
-	p, err := b.weft(args...)
+	cmd := b.command(b.binary, args...)
+	if t.grpc {
+		cmd.Env = append(cmd.Env, "WEFT_SHARED_MEMORY=0")
+	}
+	p, err := b.measure(cmd)
 	if err != nil {
 		return o, err
 	}
