@@ -104,7 +104,8 @@ func OpenSnapshot(name string, o SnapshotOptions) (*Snapshot, error) {
 func (s *Snapshot) readHeaders() (err error) {
 	file, dataset := SplitName(s.Name)
 	s.Files = []string{file}
-	if dataset == "" {
+	if dataset == "" || strings.HasPrefix(dataset, darkGroup) {
+		dataset = "" // the header, and the IDs, go with the dark matter
 		if s.Files, err = snapshotFiles(file); err != nil {
 			return err
 		}
