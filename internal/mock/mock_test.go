@@ -2,6 +2,7 @@ package mock
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -16,7 +17,7 @@ import (
 var spectrum = cosmo.SDSS.Spectrum()
 
 // withSurvey runs do on each member of a team, with a survey and a spare field.
-func withSurvey(t *testing.T, team, threads, n int, box float64, response func(dst []float32, n, x int), do func(s *Survey, f *mesh.Field) error) {
+func withSurvey(t testing.TB, team, threads, n int, box float64, response func(dst []float32, n, x int), do func(s *Survey, f *mesh.Field) error) {
 	t.Helper()
 	err := slab.Run(team, threads, func(w *slab.Worker) error {
 		f := mesh.NewField(w, n)
@@ -191,4 +192,16 @@ func TestGalaxiesFollowTheDensity(t *testing.T) {
 			}
 		}
 	}
+}
+
+func BenchmarkSample256(b *testing.B) {
+	withSurvey(b, 1, runtime.GOMAXPROCS(0), 256, 750, Wedge, func(s *Survey, f *mesh.Field) error {
+		for index := 0; b.Loop(); index++ {
+			if err := s.Sample(f, index); err != nil {
+				return err
+			}
+		}
+		b.ReportMetric(float64(s.Iterations), "steps")
+		return nil
+	})
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -90,6 +91,39 @@ func TestWebLinearFieldsAndTheirWhiteNoise(t *testing.T) {
 				t.Errorf("%s: with no mask and no galaxies, %s has %+v", kind, name, u)
 			}
 		}
+	}
+}
+
+// A BORG chain at a = 0.001, with its sign flipped and its geometry in the restart file.
+func TestWebBorgChainEqualsItsPlainFields(t *testing.T) {
+	dir, growth := t.TempDir(), float32(cosmo.SDSS.Growth().At(1e-3).D1)
+	writeChain(t, dir+"/plain", 2, func(i int) []float32 { return chainField(t, i, chainPower) })
+	geometry := map[string]float64{}
+	for _, axis := range []string{"0", "1", "2"} {
+		geometry["scalars/L"+axis], geometry["scalars/N"+axis], geometry["scalars/corner"+axis] = chainBox, chainGrid, -20
+	}
+	err := inputtest.WriteHDF5(dir+"/restart.h5_0", nil, geometry, nil)
+	for i := range 2 {
+		initial, final := chainField(t, i, chainPower), lognormal(chainField(t, i, chainPower))
+		for cell := range initial {
+			initial[cell] *= -growth
+		}
+		cubes := map[string][]float32{"scalars/s_field": initial, "scalars/BORG_final_density": final}
+		err = errors.Join(err, inputtest.WriteHDF5(fmt.Sprintf("%s/mcmc_%d.h5", dir, 9+i), cubes, nil, nil))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	const rest = "simulation.steps = 3\nprior.samples = 1\n"
+	want := finishWeb(t, dir, rest+"box.size = 160\nsamples = {files = 'plain_*.npy', kind = 'linear'}", 1, 1, 1)
+	got := finishWeb(t, dir, rest+"box.size = 750\nsamples = {files = 'mcmc_*.h5', kind = 'linear', scale_factor = 0.001}", 1, 2, 1)
+	for name, u := range got.Classifiers {
+		if other := want.Classifiers[name]; *u.Prior != *other.Prior || math.Abs(*u.U1-*other.U1) > 1e-3 || !slices.Equal(got.get(t, "/tweb/primordial/counts"), want.get(t, "/tweb/primordial/counts")) {
+			t.Errorf("%s: U1 is %v, want %v, or the prior or the primordial map differs", name, *u.U1, *other.U1)
+		}
+	}
+	if len(got.Notes) != 1 || !strings.Contains(got.Notes[0], "box.size is 160 in the sample files") {
+		t.Errorf("notes: %q", got.Notes)
 	}
 }
 
