@@ -300,3 +300,19 @@ func (r *round) damage(spoil func(f *os.File, at int64)) {
 		}
 	}
 }
+
+func TestRankExitsWhenItsCoordinatorIsKilled(t *testing.T) {
+	r := &round{t: t, dir: t.TempDir(), logs: t.TempDir()}
+	writeSmallRun(t, r.dir, "15m", 10000)
+	rank := r.spawn("weft rank out --threads 1")
+	r.run = r.spawn("weft run run.toml --ranks 0 --interface lo")
+	for s := r.status(); r.run.running() && (s == nil || s.Done == 0); s = r.status() {
+		time.Sleep(10 * time.Millisecond)
+	}
+	r.run.signal(syscall.SIGKILL)
+	<-r.run.exited
+	<-rank.exited
+	if code, s := rank.cmd.ProcessState.ExitCode(), r.status(); code != 75 || s == nil || s.State != coordinator.Interrupted {
+		t.Errorf("the rank exited with %d, and the status is %+v", code, s)
+	}
+}

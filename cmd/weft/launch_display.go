@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -34,14 +35,25 @@ func newDisplay(out io.Writer) *display {
 	d := &display{log: slog.New(slog.NewTextHandler(out, nil)), logged: time.Now()}
 	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		d.bars = mpb.New(mpb.WithOutput(out), mpb.WithWidth(30))
-		d.log = slog.New(slog.NewTextHandler(d.bars, &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-			if a.Key == slog.TimeKey || a.Key == slog.LevelKey {
-				return slog.Attr{}
-			}
-			return a
-		}}))
+		d.log = slog.New(plainLines{d.log.Handler(), d.bars})
 	}
 	return d
+}
+
+// plainLines prints a record for a person: the message, then its values.
+type plainLines struct {
+	slog.Handler
+	out io.Writer
+}
+
+func (h plainLines) Handle(_ context.Context, r slog.Record) error {
+	line, separator := r.Message, ": "
+	r.Attrs(func(a slog.Attr) bool {
+		line, separator = fmt.Sprint(line, separator, a.Key, " ", a.Value), ", "
+		return true
+	})
+	_, err := fmt.Fprintln(h.out, line)
+	return err
 }
 
 func (d *display) update(s *coordinator.Status) {
