@@ -29,12 +29,14 @@ const (
 
 // webSpec is a run with everything settled that its files had to be opened for.
 type webSpec struct {
-	Kind     string `json:"kind"`
-	Version  string
-	Settings config.Run // with the box, the cosmology and the simulation's sizes filled in
-	Samples  []string   // the names of the files, in the chain's order; none for a mock
-	Priors   []string
-	Notes    []string
+	Kind      string `json:"kind"`
+	Version   string
+	Settings  config.Run // with the box, the cosmology and the simulation's sizes filled in
+	Samples   []string   // the names of the files, in the chain's order; none for a mock
+	Priors    []string
+	Parts     map[string][]string // the files behind each of those names
+	MaskFiles []string
+	Notes     []string
 }
 
 // Web is the cosmic-web job: samples in, probability maps and utilities out.

@@ -44,6 +44,9 @@ func finishWeb(t *testing.T, dir, settings string, teams, size, threads int) web
 	must(err)
 	rebuilt, err := Open(web.Plan().Spec)
 	must(err)
+	if diff := cmp.Diff(web.Plan(), rebuilt.Plan()); diff != "" {
+		t.Fatalf("a rank has another plan: %s", diff)
+	}
 	must(os.MkdirAll(web.Plan().Dir, 0o755))
 	must(jobtest.Run(t.Context(), rebuilt, teams, size, threads))
 	out := webOutcome{maps: map[string][]float32{}}

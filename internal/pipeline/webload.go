@@ -33,10 +33,9 @@ func LoadWeb(ctx context.Context, path, version string) (*Web, error) {
 func NewWeb(ctx context.Context, settings config.Run, given config.Given, version string) (*Web, error) {
 	spec := webSpec{Kind: webKind, Version: version, Settings: settings}
 	s := &spec.Settings
-	var parts map[string][]string
 	if s.Samples.Mock == nil {
 		var err error
-		if parts, err = spec.findFiles(ctx, given); err != nil {
+		if spec.Parts, err = spec.findFiles(ctx, given); err != nil {
 			return nil, err
 		}
 	} else if s.Box.Corner == nil && s.Mask.File == "" {
@@ -50,18 +49,28 @@ func NewWeb(ctx context.Context, settings config.Run, given config.Given, versio
 		spec.Notes = append(spec.Notes, "prior.samples is not used: Weft's own simulations are no prior for samples that another program evolved")
 	}
 
-	encoded, err := json.Marshal(spec)
+	j, err := spec.open()
 	if err != nil {
 		return nil, err
 	}
-	j, err := openWeb(encoded)
-	if err != nil {
-		return nil, err
-	}
-	for i, t := range j.tasks {
-		j.plan.Tasks[i].Files = parts[t.file]
+	if s.Mask.File != "" {
+		if spec.MaskFiles, err = j.checkMask(); err != nil {
+			return nil, err
+		}
+		if j, err = spec.open(); err != nil {
+			return nil, err
+		}
 	}
 	return j, j.check(ctx)
+}
+
+// open builds the job as a rank does, so that the two cannot differ.
+func (s *webSpec) open() (*Web, error) {
+	encoded, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	return openWeb(encoded)
 }
 
 func (j *Web) check(ctx context.Context) error {
@@ -69,10 +78,6 @@ func (j *Web) check(ctx context.Context) error {
 		if err := j.simulation().Validate(); err != nil {
 			return err
 		}
-	}
-	maskFiles, err := j.checkMask()
-	if err != nil {
-		return err
 	}
 	if j.Settings.Galaxies.File != "" {
 		if !j.box.Placed() {
@@ -82,11 +87,11 @@ func (j *Web) check(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := j.checkInputsAreSafe(maskFiles); err != nil {
+	if err := j.checkInputsAreSafe(); err != nil {
 		return err
 	}
 	const quickly = 256 << 20 // bytes: a second or so, and within the coordinator's memory
-	_, _, err = j.ReadFiles(ctx, quickly, quickly)
+	_, _, err := j.ReadFiles(ctx, quickly, quickly)
 	return err
 }
 
@@ -119,12 +124,8 @@ func (j *Web) ReadFiles(ctx context.Context, memory, total int64) (read, all int
 	return read, all, err
 }
 
-// checkMask reads the user's mask through, and returns its files. A mock's
-// samples depend on them, so they join its identity.
+// checkMask reads the user's mask through, and returns its files.
 func (j *Web) checkMask() ([]string, error) {
-	if j.Settings.Mask.File == "" {
-		return nil, nil
-	}
 	mask, err := j.openMask()
 	if err != nil {
 		return nil, err
@@ -140,17 +141,12 @@ func (j *Web) checkMask() ([]string, error) {
 	if most == 0 {
 		return nil, fmt.Errorf("the mask %s leaves no voxel of the box observed (%v)", j.Settings.Mask.File, j.box)
 	}
-	if j.isMock() {
-		for i, file := range mask.Files {
-			j.plan.Files[fmt.Sprintf("mask.file[%d]", i+1)] = file
-		}
-	}
 	return mask.Files, nil
 }
 
 // checkInputsAreSafe refuses a run that would write over one of its inputs.
-func (j *Web) checkInputsAreSafe(maskFiles []string) error {
-	inputs := slices.AppendSeq(slices.Concat(maskFiles, []string{string(j.Settings.Galaxies.File)}), maps.Values(j.plan.Files))
+func (j *Web) checkInputsAreSafe() error {
+	inputs := slices.AppendSeq(slices.Concat(j.MaskFiles, []string{string(j.Settings.Galaxies.File)}), maps.Values(j.plan.Files))
 	for _, t := range j.plan.Tasks {
 		inputs = append(inputs, t.Files...)
 	}

@@ -68,7 +68,7 @@ func (j *Web) setPlan(spec []byte) {
 	}
 	j.plan.Settings, j.plan.Files = j.identity()
 	for _, t := range j.tasks {
-		j.plan.Tasks = append(j.plan.Tasks, job.Task{ID: j.taskID(t)})
+		j.plan.Tasks = append(j.plan.Tasks, job.Task{ID: j.taskID(t), Files: j.Parts[t.file]})
 	}
 	voxels := int64(grid) * int64(grid) * int64(grid)
 	add := func(t *posterior.Tally, resultBytes int64) {
@@ -120,6 +120,11 @@ func (j *Web) identity() (settings, files map[string]string) {
 	// A mask shapes a mock's data. For other samples only the reduction reads it.
 	if _, dataset := input.SplitName(string(s.Mask.File)); j.isMock() && dataset != "" {
 		settings["mask.file's dataset"] = dataset
+	}
+	if j.isMock() {
+		for i, file := range j.MaskFiles {
+			files[fmt.Sprintf("mask.file[%d]", i+1)] = file
+		}
 	}
 	if j.isMock() && s.Mask.Distance != nil {
 		settings["mask.distance"] = fmt.Sprint(*s.Mask.Distance)
