@@ -127,9 +127,7 @@ func (v *volume) cut(c cube, at int) (plane, error) {
 }
 
 // face turns the volume to the cut that shows most of the survey, and returns
-// that plane. Among equals it takes the one nearest the middle of the box. Cuts at
-// constant y count threefold: in equatorial coordinates they show the northern
-// galactic cap as the familiar fan, with the observer at its tip.
+// that plane. Among equals it takes the one nearest the middle of the box.
 func (v *volume) face(mask cube) (int, error) {
 	v.grid, v.normal = mask.side, 0
 	observed := [2][]int{make([]int, v.grid), make([]int, v.grid)}
@@ -141,7 +139,7 @@ func (v *volume) face(mask cube) (int, error) {
 		for i, value := range p.values {
 			if value > 0 {
 				observed[0][x]++
-				observed[1][i/v.grid] += 3
+				observed[1][i/v.grid]++
 			}
 		}
 	}

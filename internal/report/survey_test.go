@@ -38,7 +38,7 @@ func syntheticOptimum() *survey.Summary {
 	s.Bins = []survey.Bin{{MegaBin: "low", ZMin: 0.1, ZMax: 1.6, SigmaD: 1, SigmaH: 2, NP: 1}}
 	s.Map = &survey.Map{W0: floats.Span(make([]float64, 5), -2, 0), WA: floats.Span(make([]float64, 5), -1, 3)}
 	for _, w0 := range s.Map.W0 {
-		s.Map.LnB = append(s.Map.LnB, column(s.Map.WA, func(wa *float64) float64 { return 3 - (math.Pow((w0+1)/0.1, 2)+math.Pow(*wa/0.5, 2))/2 }))
+		s.Map.LnB = append(s.Map.LnB, column(s.Map.WA, func(wa *float64) float64 { return 3 - 50*(w0+1)*(w0+1) - 2*(*wa)*(*wa) }))
 	}
 	s.Optimum = &survey.Optimum{
 		Figure: "detf", Finalists: []survey.Finalist{{Plan: *s.Plan, Fast: 20, Figures: *s.Figures}},
