@@ -52,7 +52,8 @@ of the BORG SDSS release. All must share one grid.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&spec.Output, "output", "o", "", "write the entropy, KL, JS and decision maps to this HDF5 `file`")
-	flags.StringToStringVar(&weights, "weights", nil, "`weights` of u1, u1_prime, u2, u2_prime and u3 in the ranking (default: u1=1,u2=1,u3=1)")
+	flags.StringToStringVar(&weights, "weights", nil, "`weights` of u1, u1_prime, u2, u2_prime and u3 in the ranking")
+	flags.Lookup("weights").DefValue = "u1=1,u2=1,u3=1"
 	flags.StringVar(&spec.Galaxies.Catalogue, "galaxies", "", "a `catalogue`, for U3")
 	addCatalogueFlags(cmd, &spec.Galaxies)
 	maps.add(cmd)
@@ -92,8 +93,9 @@ type mapFlags struct {
 func (m *mapFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&m.Mask.File, "mask", "", "the survey's `file`: a cube, a BORG restart set or a HEALPix map (default: the maps' own)")
-	flags.Float64SliceVar(&m.distance, "distance", nil, "`near,far`: the observed range in Mpc/h, for a HEALPix mask")
-	flags.StringArrayVar(&m.priors, "prior", nil, "`name=void,sheet,filament,cluster`: a classifier's prior (default: the file's, else the map's volume mean)")
+	flags.Float64SliceVar(&m.distance, "distance", nil, "the observed range `near,far` in Mpc/h, for a HEALPix mask")
+	flags.Lookup("distance").DefValue = ""
+	flags.StringArrayVar(&m.priors, "prior", nil, "a classifier's `prior`, as name=void,sheet,filament,cluster (default: the file's, else the map's volume mean)")
 	flags.Float64Var(&m.Alpha, "alpha", 1, "decide only where posterior/prior reaches this `ratio`")
 }
 

@@ -59,14 +59,21 @@ func utilityListing(s *info.Summary) listing {
 		return listing{}
 	}
 	l.Note = "Errors: jackknife over spatial blocks."
-	var chains []string
+	var chains, unplaced []string
 	for _, name := range s.Order {
 		c := s.Classifiers[name]
-		if c.U3ErrorKind == info.OverGalaxies && s.Voxels == nil {
-			l.Note = "Errors: jackknife over galaxies, which ignores their clustering."
+		if c.U3ErrorKind == info.OverGalaxies {
+			unplaced = append(unplaced, name)
 		}
 		if c.EffectiveSamples != nil && c.KLFloor != nil {
 			chains = append(chains, fmt.Sprintf("%s %.0f (%s)", name, *c.EffectiveSamples, measurement(info.Finite(1 / *c.KLFloor), nil)))
+		}
+	}
+	if len(unplaced) > 0 {
+		if s.Galaxies.Alpha == nil { // there were no maps
+			l.Note = "Errors: jackknife over galaxies, which ignores their clustering."
+		} else {
+			l.Note += " For U3 of " + strings.Join(unplaced, ", ") + ", whose galaxies share one block, over galaxies."
 		}
 	}
 	if len(chains) > 0 {

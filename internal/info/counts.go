@@ -90,5 +90,7 @@ func (c *Utilities) SetU3(blocks []CountTable) {
 			}
 		}
 	}
-	c.U3Error = jackknife(without, repeats)
+	if c.U3Error = jackknife(without, repeats); c.U3Error == nil {
+		c.U3ErrorKind = ""
+	}
 }

@@ -204,7 +204,7 @@ func TestU3OfThePapersTable6(t *testing.T) {
 		near(t, "U3", Finite(table.MutualInformation()), want, 5e-8)
 	}
 	var empty Utilities
-	if empty.SetU3([]CountTable{NewCountTable(2)}); empty.U3 != nil || empty.U3Error != nil {
+	if empty.SetU3([]CountTable{NewCountTable(2)}); empty.U3 != nil || empty.U3Error != nil || empty.U3ErrorKind != "" {
 		t.Errorf("an empty table gave %+v", empty)
 	}
 }

@@ -35,6 +35,9 @@ func readCatalogue(path string, options CatalogueOptions) ([]catalogueRow, error
 		if err != nil {
 			return nil, err
 		}
+		for col := range c.Width {
+			c.Text(col) // as when the catalogue is written back
+		}
 		row := catalogueRow{Position: position}
 		if label != NoLabel {
 			row.Label = c.Label.Names()[label]
