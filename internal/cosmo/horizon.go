@@ -10,8 +10,11 @@ import (
 const (
 	photonDensity = 2.4728e-5
 
-	// RadiationDensity is that of photons and 3.046 relativistic neutrinos.
-	RadiationDensity = photonDensity * (1 + 0.22711*3.046)
+	// RadiationDensity is that of photons and relativistic neutrinos, from
+	// z_eq = 2.5e4 Ωm h² (T/2.7 K)⁻⁴. The Planck distance priors were derived with
+	// this value, 0.7% below that for 3.046 species, which would put l_A 6σ off.
+	RadiationDensity = temperature2 * temperature2 / 2.5e4
+	temperature2     = 2.7255 / 2.7 * 2.7255 / 2.7
 
 	// neutrinoDensity is that of 0.06 eV of neutrinos: matter today, but still
 	// radiation at recombination.

@@ -50,7 +50,7 @@ type Model struct {
 // Estimate is an evidence, and what its integral showed of the posterior.
 type Estimate struct {
 	LnZ   float64
-	Error float64 // of LnZ: a bound for quadrature, a standard deviation for nested sampling
+	Error float64 // of LnZ: a cautious estimate for quadrature, a standard deviation for nested sampling
 	Calls int     // of the likelihood
 
 	Mean, Sigma Vector

@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"weft/internal/slab"
 )
 
@@ -74,13 +76,13 @@ type run struct {
 }
 
 // descend replaces the worst of n live points by better ones, until those left
-// hold little of the evidence.
+// can hold at most half of the evidence. They then measure it as well as further
+// contours would.
 //
 // Points that tie, on a plateau or where the likelihood is zero, all die before
 // any is replaced. Their number then measures the plateau's volume (Fowlie,
 // Handley & Su 2021).
 func (r *run) descend(ctx context.Context, n int) error {
-	const remainder = 0.1
 	best := math.Inf(1)
 	for len(r.live) < n {
 		if u := r.inCube(); r.contains(&u) {
@@ -93,7 +95,7 @@ func (r *run) descend(ctx context.Context, n int) error {
 		return errNoLikelihood
 	}
 	r.dead = make([]deadPoint, 0, 16*n)
-	lnX, lnZ := 0.0, math.Inf(-1) // rough values, for the stopping rule alone
+	lnX, lnXBefore, lnZ := 0.0, 0.0, math.Inf(-1) // for the stopping rule alone
 	for refit := n / 4; r.live[0].chi2 > best; {
 		worst := r.live[0].chi2
 		for r.live[0].chi2 == worst {
@@ -101,8 +103,9 @@ func (r *run) descend(ctx context.Context, n int) error {
 			r.kill()
 		}
 		if len(r.dead) >= refit {
-			// Z exceeds L X at every contour.
-			if lnZ = max(lnZ, lnX-worst/2); lnX-best/2 < lnZ+math.Log(remainder) {
+			typical := r.dead[len(r.dead)-max(1, n/8)].chi2 // of the points that died since the last fit
+			shell := math.Log(-math.Expm1(lnX-lnXBefore)) + lnXBefore - typical/2
+			if lnZ, lnXBefore = floats.LogSumExp([]float64{lnZ, shell}), lnX; lnX-best/2 < lnZ {
 				break
 			}
 			if err := ctx.Err(); err != nil {

@@ -30,6 +30,7 @@ func Quadrature(m *Model, tolerance float64) (Estimate, error) {
 	}
 	// Where ln Z is in the millions, its third decimal means nothing.
 	tolerance = max(tolerance, min(0.1, 1e-6*top.chi2))
+	q.finest = tolerance / 100
 	all := set(1<<q.dim - 1)
 	var chol factor
 	var total moments
@@ -41,7 +42,8 @@ func Quadrature(m *Model, tolerance float64) (Estimate, error) {
 		}
 		q.reference, q.highest = top.chi2, peak{chi2: math.Inf(1)}
 		total = q.about(&top, all, allowed)
-		if math.Abs(q.highest.chi2-top.chi2) > 20 && !math.IsInf(q.highest.chi2, 1) {
+		excluded := top.u[1] > q.ceiling(top.u[0]) && !math.IsInf(q.highest.chi2, 1)
+		if gap := q.highest.chi2 - top.chi2; gap < -20 || gap > 20 && excluded {
 			// The first fit missed the peak, or found one that the prior's cut excludes.
 			top, allowed = q.highest, 0
 			q.lineariseAt(&top, all)
@@ -50,7 +52,8 @@ func Quadrature(m *Model, tolerance float64) (Estimate, error) {
 		if total.err <= tolerance*total.mass {
 			break
 		}
-		allowed = min(allowed, tolerance*total.mass) / 2
+		tighter := min(1, tolerance*total.mass/allowed) / 2
+		allowed, q.finest = tighter*allowed, tighter*q.finest
 	}
 	if q.calls > maxCalls || !(total.mass > 0) || math.IsInf(total.mass, 1) {
 		return Estimate{}, errors.New("quadrature did not converge: try nested sampling")
@@ -68,7 +71,8 @@ func Quadrature(m *Model, tolerance float64) (Estimate, error) {
 type integrator struct {
 	*fitter
 	reference float64
-	highest   peak // the best fit seen with the curved parameters held
+	finest    float64 // no part is worth a smaller relative error
+	highest   peak    // the best fit seen with the curved parameters held
 	tracks    [MaxDim][]Vector
 }
 
@@ -107,6 +111,7 @@ func (q *integrator) about(p *peak, free set, allowed float64) (m moments) {
 		return m
 	}
 	along := free.first()
+	allowed = max(allowed, q.finest*laplace)
 	if !curved {
 		outside, worst := 0.0, -1.0
 		for _, i := range chol.index[:chol.n] {
@@ -162,11 +167,11 @@ func (q *integrator) hermite(p *peak, chol *factor, laplace, allowed float64) (m
 	for order, rule := range hermiteRules {
 		var m moments
 		q.product(&m, &rule, axes[:chol.n], &p.u, chol.gaussianVolume())
-		m.err = math.Abs(m.mass - previous)
+		m.err = 2 * math.Abs(m.mass-previous) // in a curved block, the orders converge slowly
 		if order == 0 {
 			// Two nodes an axis cannot tell skewness from kurtosis, and may
 			// agree with Laplace's one by chance.
-			m.err = max(2*m.err, m.mass/500)
+			m.err = max(m.err, m.mass/500)
 		}
 		if m.err <= allowed {
 			return m, true
@@ -216,7 +221,7 @@ func (q *integrator) sweep(p *peak, chol *factor, free set, along int, allowed f
 	everywhere := along == 0 && q.Curved > 0
 	for _, end := range [2]float64{0, top} {
 		from := min(p.u[along], top)
-		for width := 5 * sigma; from != end; width *= 2 {
+		for width := l.firstWidth(p, from, end, 5*sigma); from != end; width *= 2 {
 			to := end
 			if math.Abs(end-from) > 1.2*width {
 				to = from + math.Copysign(width, end-from)
@@ -232,8 +237,20 @@ func (q *integrator) sweep(p *peak, chol *factor, free set, along int, allowed f
 	return total
 }
 
-// at is the inner integral at t. Its fit starts on the line through the two nearest peaks so far.
-func (l *line) at(t float64) moments {
+// firstWidth narrows the panel beside the peak until its first node sees the
+// peak. Edges that hem in the other parameters can make the integrand much
+// narrower than the Gaussian.
+func (l *line) firstWidth(p *peak, from, end, width float64) float64 {
+	for width = min(width, math.Abs(end-from)); width > 1e-9; width /= 5 {
+		if l.fit(l.guess(from+math.Copysign(width/50, end-from)), l.rest, p.chi2+1).chi2 < p.chi2+1 {
+			break
+		}
+	}
+	return width
+}
+
+// guess is where the inner peak at t should be: on the line through the two nearest so far.
+func (l *line) guess(t float64) Vector {
 	track := l.tracks[l.along]
 	distance := func(i int) float64 { return math.Abs(track[i][l.along] - t) }
 	near, next := 0, 1
@@ -255,9 +272,15 @@ func (l *line) at(t float64) moments {
 		}
 	}
 	u[l.along] = t
+	return u
+}
+
+// at is the inner integral at t.
+func (l *line) at(t float64) moments {
+	u := l.guess(t)
 	m := l.over(&u, l.rest, l.allowed)
 	if l.rest != 0 {
-		l.tracks[l.along] = append(track, u)
+		l.tracks[l.along] = append(l.tracks[l.along], u)
 	}
 	return m
 }

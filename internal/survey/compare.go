@@ -34,7 +34,8 @@ func (m Method) integrate(ctx context.Context, evolving *evidence.Model) (z [2]e
 			sampler.Seed[1] = 2*sampler.Seed[1] + uint64(i)
 			z[i], err = sampler.Run(ctx, model)
 		} else if err = ctx.Err(); err == nil {
-			z[i], err = evidence.Quadrature(model, m.Tolerance)
+			// Where ΛCDM is hopeless, five digits of ln B are plenty.
+			z[i], err = evidence.Quadrature(model, max(m.Tolerance, min(1, -1e-5*z[0].LnZ)))
 		}
 		if err != nil {
 			return z, err
@@ -53,14 +54,8 @@ func (m Method) ratio(z *[2]evidence.Estimate) Factor {
 	return Factor{z[0].LnZ - z[1].LnZ, z[0].Error + z[1].Error}
 }
 
-// lateSpace is the parameters of BAO alone, which cannot tell h from r_d.
-func lateSpace() *space {
-	c := config.Defaults[config.Fiducial]()
-	s := physicalSpace(&c)
-	s.parameters = []evidence.Parameter{s.parameters[0], {Name: "h_rd", Lo: 80, Hi: 120}}
-	s.fiducial[atMatter], s.fiducial[atBaryons], s.freeHorizon = 100, 0, true
-	return &s
-}
+// lateSpace is the parameters for measured BAO alone: h r_d is between 80 and 120 Mpc.
+func lateSpace() *space { return new(physicalSpace(new(config.Defaults[config.Fiducial]())).late(100)) }
 
 // ParsePrior reads "paper", "desi", or ranges such as "w0=-3:1,wa=-3:2,w0+wa<0".
 func ParsePrior(text string) (Prior, error) {

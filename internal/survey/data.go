@@ -89,8 +89,8 @@ const (
 	atW0 = iota
 	atWA
 	atOmegaM
-	atMatter // Ωm h², or h r_d in Mpc where the sound horizon is free
-	atBaryons
+	atMatter  // Ωm h², or h r_d in Mpc where the sound horizon is free
+	atBaryons // Ωb h², or Ωk where the sound horizon is free
 	atOmegaK
 )
 
@@ -115,6 +115,13 @@ func physicalSpace(c *config.Fiducial) space {
 	if c.Curvature {
 		s.parameters = append(s.parameters, evidence.Parameter{Name: "omega_k", Lo: c.OmegaKRange[0], Hi: c.OmegaKRange[1]})
 	}
+	return s
+}
+
+// late returns the parameters for BAO alone, which measure only the product h r_d.
+func (s space) late(hrd float64) space {
+	s.parameters = slices.Concat(s.parameters[:1], []evidence.Parameter{{Name: "h_rd", Lo: 0.8 * hrd, Hi: 1.2 * hrd}}, s.parameters[3:])
+	s.fiducial[atMatter], s.fiducial[atBaryons], s.freeHorizon = hrd, 0, true
 	return s
 }
 
@@ -143,7 +150,7 @@ func (p *predictor) predict(values []float64, x *evidence.Vector) float64 {
 	var sound cosmo.Horizons
 	var hubble, scale float64 // c/H0 in Mpc, and in sound horizons
 	if p.horizon == nil {
-		scale = cosmo.HubbleDistance / x[atMatter]
+		scale, b.OmegaK = cosmo.HubbleDistance/x[atMatter], x[atBaryons]
 	} else {
 		overH2 := b.OmegaM / x[atMatter]
 		b.OmegaR = cosmo.RadiationDensity * overH2

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"weft/internal/config"
+	"weft/internal/cosmo"
 	"weft/internal/evidence"
 	"weft/internal/slab"
 )
@@ -53,6 +54,9 @@ func New(s *config.Survey) (*Model, error) {
 		prior:     Prior{W0: s.Bayes.W0, WA: s.Bayes.WA},
 		acoustics: sharedAcoustics(),
 		megaBins:  [2]megaBin{{&s.Low, emitters{&s.Emitters}}, {&s.High, lymanBreaks{&s.LymanBreak}}},
+	}
+	if !s.Earlier.Planck {
+		m.space = m.space.late(cosmo.HubbleDistance / m.space.predictor(nil).predict(nil, &m.space.fiducial))
 	}
 	if err := m.readFiles(); err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"weft/internal/evidence"
 )
@@ -77,7 +76,7 @@ func (o *Outlook) Check() error {
 // likelihood is that of noise-free data under a truth.
 func (o *Outlook) likelihood(t *truth) *evidence.Model {
 	m := o.model
-	return m.space.evolving(slices.Concat(m.space.centred(m.data(o.patches, t), &t.x), t.earlier), m.prior, t.x)
+	return m.space.evolving(m.space.centred(append(m.data(o.patches, t), t.earlier...), &t.x), m.prior, t.x)
 }
 
 // factor forecasts ln B under a truth.

@@ -73,7 +73,7 @@ func (t *truth) volume(lo, hi *place) float64 {
 func (m *Model) newTruth(w0, wa float64) *truth {
 	t := &truth{x: m.space.fiducial}
 	t.x[atW0], t.x[atWA] = w0, wa
-	t.h = math.Sqrt(t.x[atMatter] / t.x[atOmegaM])
+	t.h = math.Sqrt(m.settings.Cosmology.OmegaMH2 / m.settings.Cosmology.OmegaM)
 
 	// With unit errors, the residuals of distances are their fractional deviations.
 	distances, unit := make(Data, 0, 2*len(t.nodes)), []float64{1}
