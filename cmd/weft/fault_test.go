@@ -18,6 +18,7 @@ import (
 
 	"weft/coordinator"
 	"weft/hdf5io"
+	"weft/internal/input/inputtest"
 )
 
 var (
@@ -61,13 +62,14 @@ func TestFaults(t *testing.T) {
 // the faults and the layouts; where exactly they strike is up to the scheduler.
 func playRounds(t *testing.T, faults []fault, prepare func(*round)) {
 	dir := t.TempDir()
-	writeSmallRun(t, dir, "15m", faultSamples)
+	samples := writeNoise(t, dir)
+	writeSmallRun(t, dir, "15m", samples)
 	want := finishRun(t, dir, "--ranks 1")
 	for seed := *faultSeed; seed < *faultSeed+*faultRounds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			r := &round{t: t, Rand: rand.New(rand.NewPCG(uint64(seed), 0)), dir: t.TempDir(), logs: t.TempDir()}
+			r := &round{t: t, want: want, Rand: rand.New(rand.NewPCG(uint64(seed), 0)), dir: t.TempDir(), logs: t.TempDir()}
 			prepare(r)
-			writeSmallRun(t, r.dir, []string{"1ms", "1ms", "200ms", "15m"}[r.IntN(4)], faultSamples)
+			writeSmallRun(t, r.dir, []string{"1ms", "1ms", "50ms", "15m"}[r.IntN(4)], samples)
 			r.start()
 			for i := range faultsPerRound {
 				f := faults[(seed*faultsPerRound+i)%len(faults)] // a few rounds then have every kind
@@ -84,11 +86,23 @@ func playRounds(t *testing.T, faults []fault, prepare func(*round)) {
 			for !r.finished() {
 				r.start()
 			}
-			if diff := cmp.Diff(want, resultDigests(t, r.out())); diff != "" {
-				t.Errorf("the result differs:\n%s", diff)
-			}
+			r.verify()
 		})
 	}
+}
+
+// writeNoise writes the samples of the rounds, and returns their settings.
+func writeNoise(t *testing.T, dir string) string {
+	random, cube := rand.New(rand.NewPCG(0, 0)), make([]float32, 16*16*16)
+	for sample := range faultSamples {
+		for i := range cube {
+			cube[i] = float32(random.NormFloat64())
+		}
+		if err := inputtest.WriteCube(filepath.Join(dir, fmt.Sprintf("noise_%d.npy", sample)), cube); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return fmt.Sprintf("[samples]\nfiles = %q\nkind = \"white-noise\"", filepath.Join(dir, "noise_*.npy"))
 }
 
 // A round is one run under faults.
@@ -96,12 +110,19 @@ type round struct {
 	*rand.Rand
 	t         *testing.T
 	dir, logs string
-	excuses   []string // causes for which the run may fail
-	launch    func()   // starts the run, if not on local ranks
+	want      map[string]string // the digests of an undisturbed result
+	excuses   []string          // causes for which the run may fail
+	launch    func()            // starts the run, if not on local ranks
 	run       *process
 }
 
 func (r *round) out() string { return filepath.Join(r.dir, "out") }
+
+func (r *round) verify() {
+	if diff := cmp.Diff(r.want, resultDigests(r.t, r.out())); diff != "" {
+		r.t.Errorf("the result differs:\n%s", diff)
+	}
+}
 
 // A process is one that the test has started.
 type process struct {
@@ -199,7 +220,7 @@ func (r *round) glob(pattern ...string) []string {
 
 // awaitMoment waits for a random moment of the run, which it starts again if it ends first.
 func (r *round) awaitMoment() string {
-	delay, done := time.Duration(r.IntN(400))*time.Millisecond, r.IntN(faultSamples)
+	delay, done := time.Duration(r.IntN(200))*time.Millisecond, r.IntN(faultSamples)
 	moments := []struct {
 		name string
 		come func() bool
@@ -214,6 +235,7 @@ func (r *round) awaitMoment() string {
 		if !r.run.running() || r.complete() {
 			if r.finished() {
 				// Too late: a finished run would be struck in vain, so begin anew.
+				r.verify()
 				r.forget()
 				moment = moments[1]
 				done /= 2
@@ -303,7 +325,7 @@ func (r *round) damage(spoil func(f *os.File, at int64)) {
 
 func TestRankExitsWhenItsCoordinatorIsKilled(t *testing.T) {
 	r := &round{t: t, dir: t.TempDir(), logs: t.TempDir()}
-	writeSmallRun(t, r.dir, "15m", 10000)
+	writeSmallRun(t, r.dir, "15m", mockSamples(10000))
 	rank := r.spawn("weft rank out --threads 1")
 	r.run = r.spawn("weft run run.toml --ranks 0 --interface lo")
 	for s := r.status(); r.run.running() && (s == nil || s.Done == 0); s = r.status() {

@@ -21,15 +21,13 @@ const smallRun = `
 checkpoint = %q
 [box]
 size = 60.0
+corner = [-30.0, -30.0, -30.0]
 grid = 16
 [simulation]
 particles = 16
 mesh = 32
 steps = 3
-[samples]
-mock = %d
-[mock]
-density = 0.002
+%s
 [prior]
 samples = 2
 [[models]]
@@ -48,11 +46,16 @@ method = "vweb"
 smoothing = 8.0
 `
 
-func writeSmallRun(t *testing.T, dir, checkpoint string, samples int) {
+func writeSmallRun(t *testing.T, dir, checkpoint, samples string) {
 	t.Helper()
 	if err := os.WriteFile(filepath.Join(dir, "run.toml"), fmt.Appendf(nil, smallRun, checkpoint, samples), 0o666); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// mockSamples is the settings of a number of mock samples. A thin survey makes them quick to draw.
+func mockSamples(n int) string {
+	return fmt.Sprintf("[samples]\nmock = %d\n[mock]\ndensity = 0.002", n)
 }
 
 // finishRun runs the settings in a folder to the end, and returns the digests of the result.
@@ -106,7 +109,7 @@ func resultDigests(t *testing.T, out string) map[string]string {
 func TestResultIsTheSameOnAnyRanks(t *testing.T) {
 	const samples = 5
 	dir := t.TempDir()
-	writeSmallRun(t, dir, "15m", samples)
+	writeSmallRun(t, dir, "15m", mockSamples(samples))
 	want := finishRun(t, dir, "--ranks 1 --threads 1")
 	for _, flags := range []string{
 		"--ranks 1 --threads 3",
@@ -116,7 +119,7 @@ func TestResultIsTheSameOnAnyRanks(t *testing.T) {
 	} {
 		t.Run(flags, func(t *testing.T) {
 			dir := t.TempDir()
-			writeSmallRun(t, dir, "15m", samples)
+			writeSmallRun(t, dir, "15m", mockSamples(samples))
 			if diff := cmp.Diff(want, finishRun(t, dir, flags)); diff != "" {
 				t.Error(diff)
 			}
@@ -124,11 +127,11 @@ func TestResultIsTheSameOnAnyRanks(t *testing.T) {
 	}
 	t.Run("extended", func(t *testing.T) {
 		dir := t.TempDir()
-		writeSmallRun(t, dir, "15m", samples-2)
+		writeSmallRun(t, dir, "15m", mockSamples(samples-2))
 		if cmp.Equal(want, finishRun(t, dir, "--ranks 3 --team 3")) {
 			t.Error("fewer samples gave the same result")
 		}
-		writeSmallRun(t, dir, "15m", samples)
+		writeSmallRun(t, dir, "15m", mockSamples(samples))
 		if diff := cmp.Diff(want, finishRun(t, dir, "--ranks 2 --team 1")); diff != "" {
 			t.Error(diff)
 		}
