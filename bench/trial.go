@@ -90,6 +90,7 @@ func (b *bench) prepare(t trial) error {
 	}
 	settings := fmt.Sprintf(`[box]
 size = %.6f
+corner = [0.0, 0.0, 0.0]
 [simulation]
 particles = %d
 mesh = %d
