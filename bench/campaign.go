@@ -49,8 +49,8 @@ func (c costs) sent(team int) float64 {
 
 // splitTraffic solves team·sent(team) for the two kinds of bytes, from what teams of 2 and of 4 sent in all.
 func splitTraffic(two, four float64) (transposed, halo float64) {
-	halo = max(0, four-1.5*two)
-	return max(0, 2*two-4*halo), halo
+	halo = four - 1.5*two
+	return 2*two - 4*halo, halo
 }
 
 // enlarged gives the costs of a lattice of side to in place of from, at the
@@ -123,6 +123,9 @@ func (b *bench) measureCosts() (costs, error) {
 	solo, two, four := outcomes[0], outcomes[1], outcomes[2]
 	c := costs{coreSeconds: solo.compute * float64(b.threads), linkRate: two.sent / 2 / two.exchange}
 	c.transposed, c.halo = splitTraffic(two.sent, four.sent)
+	if c.transposed <= 0 || c.halo <= 0 {
+		return c, fmt.Errorf("at --size %d padding swamps the bytes that a team sends: use a larger size", b.size)
+	}
 	return c, nil
 }
 

@@ -55,7 +55,9 @@ func plotSpeedUp(title string, points []point) (*plot.Plot, error) {
 	for _, point := range points {
 		step := float64(point.step)
 		curves[point.axis] = append(curves[point.axis], plotter.XY{X: step, Y: point.speedUp})
-		ticks, most = append(ticks, plot.Tick{Value: step, Label: strconv.Itoa(point.step)}), max(most, step)
+		if tick := (plot.Tick{Value: step, Label: strconv.Itoa(point.step)}); !slices.Contains(ticks, tick) {
+			ticks, most = append(ticks, tick), max(most, step)
+		}
 	}
 	if most > 4 {
 		p.X.Scale, p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.LogScale{}, ticks
