@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"runtime/debug"
 	"syscall"
 
 	"weft/internal/input/inputtest"
@@ -45,8 +44,7 @@ func timeSnapshot(b *bench) error {
 		}
 		files[i].path = paths[0]
 	}
-	debug.FreeOSMemory() // the particles are not needed again
-	syscall.Sync()
+	syscall.Sync() // or the disk would still be busy with them
 
 	for _, file := range files {
 		var best process
