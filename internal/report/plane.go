@@ -59,7 +59,9 @@ func (v *volume) readGeometry() (err error) {
 	if v.size, err = hdf5io.Attr[float64](v.file, "/", "box_size"); err != nil {
 		return err
 	}
-	if v.corner, err = hdf5io.Attrs[float64](v.file, "/", "corner"); err != nil {
+	if !v.file.HasAttr("/", "corner") {
+		v.corner = make([]float64, 3) // a box with no place on the sky
+	} else if v.corner, err = hdf5io.Attrs[float64](v.file, "/", "corner"); err != nil {
 		return err
 	}
 	if v.unit, err = v.file.Text("/", "length_unit"); err != nil {
