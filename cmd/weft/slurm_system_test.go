@@ -169,6 +169,7 @@ func testRequeue(t *testing.T) {
 	if len(stops) != 2 || stops[0][1] == "0" || stops[0][1] == stops[1][1] || stops[1][1] == stops[1][2] {
 		t.Errorf("want two stops in the middle, each with new work saved; got %q", stops)
 	}
+	t.Logf("%q", stops)
 	u.matches(local)
 
 	// The saved script needs none of submit's arguments, and sbatch reads its quotes as meant.
