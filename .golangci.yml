@@ -45,6 +45,9 @@ linters:
         - name: receiver-naming
         - name: superfluous-else
         - name: unreachable-code
+    staticcheck:
+      # The default set, less QF1005: math.Pow(1+z, 3) reads as the formula does.
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, -QF1005]
     # Imports point down this list:
     #   cmd, bench > coordinator, rank, slurm, report > pipeline > input > hdf5io > the science packages > vec
     depguard:
