@@ -49,7 +49,7 @@ favours ΛCDM. MEAN has rows of redshift, value and quantity, such as
 	f.BoolVar(&w.cmb, "cmb", false, "add the Planck 2018 distance priors")
 	f.StringVar(&w.prior, "prior", "paper", "paper (w0=-2:-0.33,wa=-1.33:1.33), desi (w0=-3:1,wa=-3:2,w0+wa<0), or such ranges")
 	f.StringVar(&w.method.Name, "method", survey.Quadrature, "quadrature, nested or savage-dickey")
-	f.Float64Var(&w.method.Tolerance, "tolerance", 5e-4, "the error that quadrature allows in each ln Z")
+	f.Float64Var(&w.method.Tolerance, "tolerance", 1e-3, "the error that quadrature allows in each ln Z")
 	f.IntVar(&w.method.Sampler.Live, "live", 8000, "live points of nested sampling")
 	f.Uint64Var(&w.method.Sampler.Seed[0], "seed", 1, "seed of nested sampling")
 	f.StringVar(&w.samples, "samples", "", "write nested sampling's posterior samples to this CSV `file`")

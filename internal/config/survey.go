@@ -92,7 +92,7 @@ type Bayes struct {
 	Density    string     `toml:"density" default:"exact" oneof:"exact|fixed" help:"Whether the galaxy density is recomputed at each (w0, wa), or fixed at that of ΛCDM."`
 	Grid       int        `toml:"grid" default:"20" min:"4" max:"100" help:"Points along each side of the w0-wa grid."`
 	Threshold  float64    `toml:"threshold" default:"-2.5" min:"-20" max:"0" help:"The area figure measures where ln B is above this."`
-	Tolerance  float64    `toml:"tolerance" default:"0.005" min:"1e-5" max:"0.1" help:"The error that quadrature allows in each ln Z."`
+	Tolerance  float64    `toml:"tolerance" default:"0.005" min:"1e-5" max:"0.1" help:"The error that quadrature aims at in each ln Z. It grows in proportion where ln B is below about -20."`
 	Live       int        `toml:"live" default:"2000" min:"100" max:"1000000" help:"Live points of nested sampling."`
 }
 

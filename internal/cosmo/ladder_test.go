@@ -10,7 +10,7 @@ import (
 
 func plainE(b Background, a float64) float64 {
 	dark := math.Pow(a, -3*(1+b.W0+b.WA)) * math.Exp(-3*b.WA*(1-a))
-	return math.Sqrt(b.OmegaR/math.Pow(a, 4) + b.OmegaM/math.Pow(a, 3) + b.OmegaK/(a*a) + (1-b.OmegaM-b.OmegaK-b.OmegaR)*dark)
+	return math.Sqrt(b.OmegaR/math.Pow(a, 4) + b.OmegaM/(a*a*a) + b.OmegaK/(a*a) + (1-b.OmegaM-b.OmegaK-b.OmegaR)*dark)
 }
 
 func TestLadderAndHorizonMatchPlainIntegrals(t *testing.T) {

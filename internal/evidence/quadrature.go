@@ -19,7 +19,7 @@ const maxCalls = 30_000_000
 // The curved parameters, and any whose posterior reaches an edge, are
 // integrated one inside another by adaptive Gauss–Patterson rules. The rest are
 // nearly Gaussian once those are held, and get Gauss–Hermite rules of rising
-// order about their best fit. The first curved parameter is searched over its
+// order about their best fit. The curved parameters are searched over their
 // whole range. The others are followed from their peak until the likelihood
 // has died, so it must be smooth, and have one mode in them.
 func Quadrature(m *Model, tolerance float64) (Estimate, error) {
@@ -49,8 +49,8 @@ func Quadrature(m *Model, tolerance float64) (Estimate, error) {
 			q.lineariseAt(&top, all)
 			continue
 		}
-		if total.err <= tolerance*total.mass {
-			break
+		if total.err <= tolerance*total.mass || q.calls > maxCalls/30 {
+			break // a costly integral keeps the error that it has, and states it
 		}
 		tighter := min(1, tolerance*total.mass/allowed) / 2
 		allowed, q.finest = tighter*allowed, tighter*q.finest
@@ -142,7 +142,7 @@ func (q *integrator) about(p *peak, free set, allowed float64) (m moments) {
 type hermiteRule struct{ nodes, weights []float64 }
 
 var hermiteRules = func() (rules []hermiteRule) {
-	for _, n := range []int{2, 3, 4, 6} {
+	for _, n := range []int{2, 3, 4, 5, 7} {
 		r := hermiteRule{make([]float64, n), make([]float64, n)}
 		quad.Hermite{}.FixedLocations(r.nodes, r.weights, math.Inf(-1), math.Inf(1))
 		for i, x := range r.nodes {
@@ -218,7 +218,7 @@ func (q *integrator) sweep(p *peak, chol *factor, free set, along int, allowed f
 	floats.AddScaled(beside[:], 0.01/sigma, column[:])
 	q.tracks[along] = append(q.tracks[along][:0], p.u, beside)
 
-	everywhere := along == 0 && q.Curved > 0
+	everywhere := along < q.Curved
 	for _, end := range [2]float64{0, top} {
 		from := min(p.u[along], top)
 		for width := l.firstWidth(p, from, end, 5*sigma); from != end; width *= 2 {

@@ -37,14 +37,14 @@ func (s *sheet) write(path string) error {
 	csv := table.NewWriter(&text)
 	_ = csv.Write(s.names...) // Flush reports a failure
 	for i, row := range s.rows {
-		fields := make([]string, len(row))
+		fields := make([]string, len(s.names))
 		for j, x := range row {
 			if !math.IsNaN(x) {
 				fields[j] = strconv.FormatFloat(x, 'g', -1, 64)
 			}
 		}
 		if s.words != nil {
-			fields = append(fields, s.words[i])
+			fields[len(row)] = s.words[i]
 		}
 		_ = csv.Write(fields...)
 	}

@@ -23,6 +23,8 @@ type Method struct {
 	Name      string
 	Tolerance float64 // of quadrature
 	Sampler   evidence.Sampler
+
+	noiseFree bool // the data are a forecast's
 }
 
 // integrate returns the evidences of ΛCDM and of the evolving model, by
@@ -34,8 +36,12 @@ func (m Method) integrate(ctx context.Context, evolving *evidence.Model) (z [2]e
 			sampler.Seed[1] = 2*sampler.Seed[1] + uint64(i)
 			z[i], err = sampler.Run(ctx, model)
 		} else if err = ctx.Err(); err == nil {
-			// Where ΛCDM is hopeless, five digits of ln B are plenty.
-			z[i], err = evidence.Quadrature(model, max(m.Tolerance, min(1, -1e-5*z[0].LnZ)))
+			tolerance := m.Tolerance
+			if m.noiseFree {
+				// Without noise, such a ln Z means that ΛCDM is hopeless: three digits of ln B will do.
+				tolerance = min(0.5, tolerance*max(1, (-z[0].LnZ-20)/10))
+			}
+			z[i], err = evidence.Quadrature(model, tolerance)
 		}
 		if err != nil {
 			return z, err

@@ -39,7 +39,7 @@ const (
 
 func TestBAOFilesInAnySpelling(t *testing.T) {
 	// At z = 0.5 with Ωm = 0.3153 and h r_d = 100 Mpc, by Simpson's rule.
-	rate := func(z float64) float64 { return 29.9792458 / math.Sqrt(0.3153*math.Pow(1+z, 3)+0.6847) }
+	rate := func(z float64) float64 { return 29.9792458 / math.Sqrt(0.3153*(1+z)*(1+z)*(1+z)+0.6847) }
 	across := (rate(0) + 4*rate(0.125) + 2*rate(0.25) + 4*rate(0.375) + rate(0.5)) * 0.125 / 3
 	a, b := across-13, rate(0.5)-23
 	want := (0.25*a*a + 0.06*a*b + 0.04*b*b) / (0.01 - 0.0009)

@@ -34,8 +34,14 @@ func schechter(alpha float64) func(x float64) float64 {
 	}
 	whole := math.Gamma(s + 1)
 	return func(x float64) float64 {
+		var upper float64
+		if x < 1 { // the series of the lower function is then much the faster
+			upper = 1 - mathext.GammaIncReg(s+1, x)
+		} else {
+			upper = mathext.GammaIncRegComp(s+1, x)
+		}
 		// Γ(s, x) = (Γ(s+1, x) − x^s e^−x)/s reaches down to s = −1.
-		return max(0, (whole*mathext.GammaIncRegComp(s+1, x)-math.Exp(s*math.Log(x)-x))/s)
+		return max(0, (whole*upper-math.Exp(s*math.Log(x)-x))/s)
 	}
 }
 
@@ -51,9 +57,9 @@ func (d *Design) depth(minutes, refMinutes, refMirror, refFibre float64) float64
 // distance in Mpc and h, and returns h³/Mpc³.
 func (p *patch) limitedBy(d *Design, s *Strategy, visible func(distance, h float64) float64) {
 	first, last := &p.slices[0], &p.slices[len(p.slices)-1]
-	most := d.targets(s)
+	most, deepest := d.targets(s), p.deepest
 	p.density = func(t *truth) float64 {
-		distance := (1 + last.mid.z) * t.distance(&last.mid) / t.h
+		distance := (1 + deepest.z) * t.distance(&deepest) / t.h
 		return min(visible(distance, t.h), most/t.volume(&first.lo, &last.hi))
 	}
 }
@@ -69,7 +75,7 @@ func (e emitters) shortestExposure() float64 { return 0 }
 
 func (e emitters) observe(p *patch, d *Design, s *Strategy) error {
 	const centimetres = 3.0856775814913673e24 // in a Mpc
-	z := p.slices[len(p.slices)-1].mid.z
+	z := p.deepest.z
 	flux := 1e-17 * newCurve(e.Z, e.FluxLimit).Predict(z) * d.instrument.SignalToNoise / 8.5 / d.depth(s.Exposure, 15, 8.2, 1.2)
 	faintest := 4 * math.Pi * centimetres * centimetres * flux / (math.Pow(10, e.LogLStar) * math.Pow(1+z, e.LStarPower))
 	phi, brighter := math.Pow(10, e.LogPhiStar)*math.Pow(1+z, e.PhiStarPower), schechter(e.Alpha)
@@ -87,7 +93,7 @@ func (l lymanBreaks) redshifts() [2]float64     { return l.RedshiftRange }
 func (l lymanBreaks) shortestExposure() float64 { return 0 }
 
 func (l lymanBreaks) observe(p *patch, d *Design, s *Strategy) error {
-	z := p.slices[len(p.slices)-1].mid.z
+	z := p.deepest.z
 	at := func(values []float64) float64 { return newCurve(l.Z, values).Predict(z) }
 	limit := l.Limit + 2.5*math.Log10(d.depth(s.Exposure, 60, 8, 1))
 	// M = m − 5 log10(d_L/10 pc) + 2.5 log10(1+z), for a spectrum flat in frequency.

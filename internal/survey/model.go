@@ -123,7 +123,7 @@ func (m *Model) Summary(command string) *Summary {
 // method returns the named method, with the random numbers of one stream.
 func (m *Model) method(name string, stream uint64, threads int) Method {
 	s := m.settings
-	return Method{name, s.Bayes.Tolerance, evidence.Sampler{Live: s.Bayes.Live, Seed: [2]uint64{s.Seed, stream}, Threads: threads}}
+	return Method{name, s.Bayes.Tolerance, evidence.Sampler{Live: s.Bayes.Live, Seed: [2]uint64{s.Seed, stream}, Threads: threads}, true}
 }
 
 // forEach calls do for each i below n, in parallel, and returns the error of the lowest i.

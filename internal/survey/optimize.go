@@ -237,9 +237,10 @@ func (s *search) score(ctx context.Context, peaks []state, methods Methods, thre
 			return nil, err
 		}
 		score := f.DETF
-		if s.figure == figureLnB {
+		switch s.figure {
+		case figureLnB:
 			score = f.LnB
-		} else if s.figure == figureArea {
+		case figureArea:
 			if f.InverseArea == nil {
 				return nil, errTooWeak
 			}

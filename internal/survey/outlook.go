@@ -60,11 +60,17 @@ func (o *Outlook) precision(t *truth) (evidence.Precision, error) {
 	fisher, n := t.fisher, 2+len(o.model.space.parameters)
 	o.model.measure(o.patches, t, func(b *measurement) { b.addTo(&fisher, n) })
 	p, err := evidence.Marginalise(&fisher, n)
-	if err != nil {
-		err = fmt.Errorf("%w at w0 = %.3g, wa = %.3g: the distances do not measure both; add redshift bins, Planck or an earlier survey",
-			err, t.x[atW0], t.x[atWA])
+	if err != nil && t == o.model.lcdm {
+		return p, fmt.Errorf("%w: the distances do not measure both w0 and wa; add redshift bins, Planck or an earlier survey", err)
 	}
-	return p, err
+	if err != nil {
+		// Where dark energy dominates early, the CMB pins w0 + wa so hard that the
+		// other direction can drown in rounding. It then gets the prior's width.
+		w0, wa := o.model.prior.W0, o.model.prior.WA
+		p.XX += 1 / ((w0[1] - w0[0]) * (w0[1] - w0[0]))
+		p.YY += 1 / ((wa[1] - wa[0]) * (wa[1] - wa[0]))
+	}
+	return p, nil
 }
 
 // Check reports a singular Fisher matrix under ΛCDM.

@@ -12,6 +12,10 @@ type patch struct {
 	area   float64 // deg²
 	slices []slice
 
+	// deepest is the centre of the last bin, taken at its nominal width so that
+	// it does not jump when the number of bins changes.
+	deepest place
+
 	// A tracer's density in h³/Mpc³ is its weight times density; with perArea,
 	// that product is its number in a square degree of the bin.
 	density func(*truth) float64
@@ -34,7 +38,7 @@ type tracer struct {
 
 func (m *Model) newPatch(area, zMin, zMax, binWidth float64) patch {
 	n := max(1, math.Round((zMax-zMin)/binWidth))
-	p := patch{area: area, slices: make([]slice, int(n))}
+	p := patch{area: area, slices: make([]slice, int(n)), deepest: m.place(zMax - min(binWidth, zMax-zMin)/2)}
 	at := func(i float64) place { return m.place(zMin + (zMax-zMin)*i/n) }
 	for i := range p.slices {
 		p.slices[i] = slice{lo: at(float64(i)), mid: at(float64(i) + 0.5), hi: at(float64(i) + 1)}

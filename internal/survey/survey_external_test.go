@@ -88,7 +88,7 @@ func weigh(t *testing.T, mean, covariance, priorName string, rd *float64, method
 	return c
 }
 
-var byQuadrature = Method{Name: Quadrature, Tolerance: 5e-4}
+var byQuadrature = Method{Name: Quadrature, Tolerance: 1e-3}
 
 func TestExternalDESIEvidence(t *testing.T) {
 	c := weigh(t, "desi_dr2_mean.txt", "desi_dr2_cov.txt", "paper", nil, byQuadrature)

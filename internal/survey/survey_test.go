@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -201,6 +202,18 @@ func TestAreaNeedsQuadratureOnlyAlongTheContour(t *testing.T) {
 		t.Fatal(err)
 	}
 	within(t, "area", *figures(t, o, Quadrature).AreaFraction, *whole.Figures.AreaFraction, 1e-9)
+}
+
+// Its Fisher matrix is singular to rounding where dark energy dominates early.
+func TestWeakSurveyHasAWholeMap(t *testing.T) {
+	_, o := preset(t, "wfmos", func(s *config.Survey) { s.Low.ZMax, s.Low.Exposure = 0.4, new(120.0) })
+	points, err := o.gaussianPoints(t.Context(), 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if i := slices.IndexFunc(points, func(p Factor) bool { return !(p.LnB < 1) }); i >= 0 {
+		t.Errorf("ln B = %g at point %d, though ΛCDM itself gives only 0.6", points[i].LnB, i)
+	}
 }
 
 func TestFixedDensityIsThatOfLCDM(t *testing.T) {
