@@ -97,8 +97,11 @@ func (t *transposer) move(buffer []float32, field *Field, first int, back bool) 
 
 func (f *FFT) alongXShared(dst [3]*Field, src *Field, count int, do func(*scratch, column)) error {
 	size := f.w.Size()
-	// An odd share keeps a column off a single set of the cache.
-	share := min(max(roundWords, f.w.Threads*chunk*f.n*pair)/(f.n*pair), (count+size-1)/size) | 1
+	// The rounds are of one size, since each sends whole buffers. An odd share
+	// keeps a column off a single set of the cache.
+	each, most := (count+size-1)/size, max(roundWords/(f.n*pair), f.w.Threads*chunk)
+	rounds := (each + most - 1) / most
+	share := (each+rounds-1)/rounds | 1
 	t := transposer{w: f.w, n: f.n, count: count, share: share, stride: share * pair}
 	words := f.n * t.stride
 	memory := slab.Alloc[float32](4*words + size*(src.Hi-src.Lo)*t.stride)

@@ -149,7 +149,7 @@ func gather(base unsafe.Pointer, row, plane int, weights, along unsafe.Pointer, 
 		q := unsafe.Add(p, plane)
 		r00, r01, r10, r11 := *(*quad)(p), *(*quad)(unsafe.Add(p, row)), *(*quad)(q), *(*quad)(unsafe.Add(q, row))
 		a, b := r10.Sub(west0), r11.Sub(west1)
-		c, d := (*quad)(unsafe.Add(q, plane)).Sub(r00), (*(*quad)(unsafe.Add(unsafe.Add(q, plane), row))).Sub(r01)
+		c, d := (*quad)(unsafe.Add(q, plane)).Sub(r00), (*quad)(unsafe.Add(unsafe.Add(q, plane), row)).Sub(r01)
 		dx := b.MulAdd(w01, a.Mul(w00)).Add(d.MulAdd(w11, c.Mul(w10)))
 
 		a, b = r01.Sub(*(*quad)(unsafe.Add(p, -row))), (*quad)(unsafe.Add(p, 2*row)).Sub(r00)
