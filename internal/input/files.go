@@ -39,6 +39,11 @@ func exists(path string) bool {
 	return err == nil
 }
 
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // openRegular opens a plain file and returns its size.
 func openRegular(path string) (*os.File, int64, error) {
 	info, err := os.Stat(path)
@@ -57,14 +62,54 @@ func openRegular(path string) (*os.File, int64, error) {
 
 // List returns the names that match a pattern, which may end in :/dataset, in
 // natural order (mcmc_9 before mcmc_10). It skips the first burnIn, and then
-// takes one in thin.
+// takes one in thin. A folder stands for all the files in it.
 func List(pattern string, burnIn, thin int) ([]string, error) {
+	if folder, dataset := SplitName(pattern); isFolder(folder) {
+		pattern = joinName(filepath.Join(folder, "*"), dataset)
+	}
 	names, err := matchNames(pattern)
+	if err == nil {
+		err = refuseStrays(names)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return thinNames(pattern, names, burnIn, thin)
 }
+
+// refuseStrays finds a file that a wide pattern has swept up with a numbered
+// series: a mask, a mean field or BORG's restart set, any of which could pass
+// for one more sample. Several series, as of several chains, are in order.
+func refuseStrays(names []string) error {
+	shapes, members := make([]string, len(names)), map[string]int{}
+	for i, name := range names {
+		file, _ := SplitName(name)
+		shapes[i] = counter.ReplaceAllStringFunc(filepath.Base(file), func(match string) string {
+			if match[0] == '.' {
+				return match
+			}
+			return "*"
+		})
+		members[shapes[i]]++
+	}
+	var strays []string
+	series := ""
+	for i, shape := range shapes {
+		if members[shape] == 1 || strings.HasPrefix(shape, "restart.h5") {
+			strays = append(strays, names[i])
+		} else {
+			series = cmp.Or(series, shape)
+		}
+	}
+	alone := slices.DeleteFunc(shapes, func(shape string) bool { return members[shape] > 1 })
+	if series == "" || len(strays) == 0 || 2*len(alone) > len(names) {
+		return nil
+	}
+	return fmt.Errorf("%s is not one of the series %s, and may be no sample: narrow the pattern, or rename the file", strays[0], series)
+}
+
+// counter matches a number in a file's name, or an extension whose 5 is none.
+var counter = regexp.MustCompile(`\.h(df)?5|\d+`)
 
 // ListSnapshots is List for snapshots: a set of several files counts once.
 func ListSnapshots(pattern string, burnIn, thin int) ([]string, error) {
@@ -106,7 +151,7 @@ func matchNames(pattern string) ([]string, error) {
 		return []string{pattern}, nil
 	}
 	// As in a shell, a wildcard passes over hidden files, such as half-copied ones.
-	files, err := filepath.Glob(glob)
+	files, err := filepath.Glob(escapeFolders(glob))
 	files = slices.DeleteFunc(files, func(file string) bool {
 		return strings.HasPrefix(filepath.Base(file), ".") && !strings.HasPrefix(filepath.Base(glob), ".")
 	})
@@ -122,6 +167,19 @@ func matchNames(pattern string) ([]string, error) {
 	}
 	return files, nil
 }
+
+// escapeFolders makes the leading folders of a pattern that exist stand for
+// themselves, even if they have a name such as "run [2]".
+func escapeFolders(glob string) string {
+	for end := len(glob) - 1; end > 0; end-- {
+		if glob[end] == '/' && isFolder(glob[:end]) {
+			return wildcard.ReplaceAllString(glob[:end], `\$0`) + glob[end:]
+		}
+	}
+	return glob
+}
+
+var wildcard = regexp.MustCompile(`[*?[\\]`)
 
 func thinNames(pattern string, names []string, burnIn, thin int) ([]string, error) {
 	if burnIn >= len(names) {

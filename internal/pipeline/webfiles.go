@@ -116,6 +116,9 @@ func (s *webSpec) findFiles(ctx context.Context, given config.Given) (parts map[
 		if parts[name] != nil {
 			return nil, fmt.Errorf("%s matches both samples.files and prior.files", name)
 		}
+		if name == string(s.Settings.Mask.File) {
+			return nil, fmt.Errorf("%s is the mask, but the pattern of the samples matches it too", name)
+		}
 		h, err := s.readHeader(name)
 		if err != nil {
 			return nil, err
