@@ -36,7 +36,7 @@ func Compare(ctx context.Context, spec CompareSpec) (*info.Summary, error) {
 	}
 	var out *hdf5io.Maps
 	if spec.Output != "" {
-		if err := refuseToReplace(spec.Output, append(f.inputs, spec.Galaxies.Catalogue)...); err != nil {
+		if err := replaceOnlyOurs(spec.Output, append(f.inputs, spec.Galaxies.Catalogue)...); err != nil {
 			return nil, err
 		}
 		if earlier, err := input.OpenMaps(spec.Output); err == nil {

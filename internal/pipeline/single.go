@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"weft/hdf5io"
@@ -79,9 +80,28 @@ func fitMemory(need int64, remedy string) error {
 	return nil
 }
 
-// createOutput begins a file that must not replace any of the inputs.
-func createOutput(path, version string, inputs ...string) (*hdf5io.File, error) {
+// replaceOnlyOurs is refuseToReplace for an HDF5 output, which also must not
+// take the place of another program's file: in "-o snap_*" the shell would make
+// the first snapshot the output.
+func replaceOnlyOurs(path string, inputs ...string) error {
 	if err := refuseToReplace(path, inputs...); err != nil {
+		return err
+	}
+	if stat, _ := os.Stat(path); stat == nil || stat.Size() == 0 {
+		return nil
+	}
+	if f, err := hdf5io.Open(path); err == nil {
+		defer f.Close()
+		if f.HasAttr("/", "format_version") {
+			return nil
+		}
+	}
+	return fmt.Errorf("the output %s exists, and Weft did not write it: choose another name, or delete it", path)
+}
+
+// createOutput begins a file that must replace neither an input nor another program's file.
+func createOutput(path, version string, inputs ...string) (*hdf5io.File, error) {
+	if err := replaceOnlyOurs(path, inputs...); err != nil {
 		return nil, err
 	}
 	f, err := hdf5io.Create(path)
