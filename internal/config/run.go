@@ -11,7 +11,7 @@ type Run struct {
 	Seed       int64    `toml:"seed" default:"1" min:"0" help:"Seed of the mock and of the prior realisations."`
 	Checkpoint Duration `toml:"checkpoint" default:"15m" resume:"free" help:"The longest time for which a team keeps finished samples unsaved."`
 
-	Weights info.Weights `toml:"weights" resume:"free" example:"{u1 = 2, u3 = 1}" help:"How much u1, u1_prime, u2, u2_prime and u3 count in the ranking of the classifiers; also written as a [weights] table. One left out counts for nothing. By default all count equally."`
+	Weights info.Weights `toml:"weights" resume:"free" example:"{u1 = 2, u3 = 1}" help:"How much u1, u1_prime, u2, u2_prime and u3 count in the ranking of the classifiers; also written as a [weights] table. One left out counts for nothing. By default u1, u2 and u3 count equally, unless one is mostly noise."`
 
 	Box         Box          `toml:"box" help:"The periodic volume and the grid of the maps. Geometry that the sample files state wins."`
 	Simulation  Simulation   `toml:"simulation" help:"The COLA simulation that evolves each linear sample to the present."`
@@ -64,7 +64,7 @@ const (
 // Samples is the [samples] table.
 type Samples struct {
 	Mock              *int     `toml:"mock" min:"1" max:"65535" resume:"free" example:"100" help:"Number of samples to draw from the built-in mock. Raise it to extend a finished run."`
-	Files             Path     `toml:"files" resume:"free" example:"\"chain/mcmc_*.h5\"" help:"Pattern of the sample files, taken in natural order. Add :/path to pick an HDF5 dataset."`
+	Files             Path     `toml:"files" resume:"free" example:"\"chain/mcmc_*.h5\"" help:"Pattern or folder of the sample files, taken in natural order. Add :/path to pick an HDF5 dataset."`
 	Kind              string   `toml:"kind" oneof:"linear|white-noise|density|snapshot" example:"\"linear\"" help:"What the files hold: a linear density contrast, its white noise, an evolved density, or particles."`
 	BurnIn            int      `toml:"burn_in" default:"0" min:"0" resume:"free" help:"Files to skip at the start."`
 	Thin              int      `toml:"thin" default:"1" min:"1" resume:"free" help:"Take one file in this many."`

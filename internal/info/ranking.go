@@ -43,11 +43,13 @@ type Score struct {
 }
 
 // Rank sets s.Ranking from checked weights. The utilities have different units, so each is
-// divided by its best value. One that is undefined for some classifier is left out for all.
+// divided by its best value. One that is undefined for some classifier is left out for all, and so
+// is a noisy one that the user has not asked for: it would reward the noisiest classifier.
 func (s *Summary) Rank(weights Weights) {
 	ranking := &Ranking{Weights: Weights{}}
 	scores, sum := make([]float64, len(s.Order)), 0.0
-	if len(weights) == 0 {
+	chosen := len(weights) > 0
+	if !chosen {
 		weights = Weights{"u1": 1, "u2": 1, "u3": 1}
 	}
 	for _, u := range AllUtilities {
@@ -56,6 +58,14 @@ func (s *Summary) Rank(weights Weights) {
 		if weight == 0 || relative == nil {
 			continue
 		}
+		if best := s.Order[slices.Index(relative, 1)]; s.Classifiers[best].Noisy(u) {
+			note := fmt.Sprintf("much of %s is the noise of a short chain, since %s scores over half as much outside the survey", u.Symbol, best)
+			if !chosen {
+				s.Notes = append(s.Notes, note+": the ranking leaves it out")
+				continue
+			}
+			s.Notes = append(s.Notes, note)
+		}
 		ranking.Weights[u.Key] = weight
 		sum += weight
 		for i, v := range relative {
@@ -63,7 +73,7 @@ func (s *Summary) Rank(weights Weights) {
 		}
 	}
 	if s.Ranking = nil; sum == 0 {
-		s.Notes = append(s.Notes, "there is no ranking: no utility that has a weight is defined for every classifier")
+		s.Notes = append(s.Notes, "there is no ranking: no utility that has a weight is usable for every classifier")
 		return
 	}
 	for key := range ranking.Weights {
@@ -74,6 +84,14 @@ func (s *Summary) Rank(weights Weights) {
 	}
 	slices.SortStableFunc(ranking.Scores, func(a, b Score) int { return cmp.Compare(b.Score, a.Score) })
 	s.Ranking = ranking
+}
+
+// Noisy reports whether U1 or U2 is less than twice the same divergence outside the survey, where
+// it comes from the finite number of samples and not from data.
+func (c *Utilities) Noisy(u Utility) bool {
+	inside, _ := u.Of(c)
+	inverseOutside := map[string]*float64{"u1": c.U1Prime, "u2": c.U2Prime}[u.Key]
+	return inside != nil && inverseOutside != nil && *inside**inverseOutside < 2
 }
 
 // relativeToBest returns each classifier's utility over the best one's, or nil if that is undefined.

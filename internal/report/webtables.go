@@ -72,14 +72,6 @@ func margin(best, next standing) string {
 	return text
 }
 
-// noisy reports whether a divergence inside the survey is less than twice that
-// outside it, where it comes from the finite number of samples and not from data.
-func noisy(c *info.Utilities, u info.Utility) bool {
-	inside, _ := u.Of(c)
-	inverseOutside := map[string]*float64{"u1": c.U1Prime, "u2": c.U2Prime}[u.Key]
-	return orNaN(inside)*orNaN(inverseOutside) < 2
-}
-
 // webAnswer says which classifier wins which of the main aims.
 func webAnswer(s *info.Summary) []string {
 	var sentences []string
@@ -87,7 +79,7 @@ func webAnswer(s *info.Summary) []string {
 		list := standings(s, u)
 		switch {
 		case len(list) == 0 || strings.HasSuffix(u.Key, "_prime"):
-		case noisy(s.Classifiers[list[0].name], u):
+		case s.Classifiers[list[0].name].Noisy(u):
 			sentences = append(sentences, fmt.Sprintf("For %s, %s reaches %s = %s %s, but much of that is noise: it scores over half as much outside the survey.",
 				u.Aim, list[0].name, u.Symbol, significant(list[0].value), u.Unit))
 		case len(list) == 1:
