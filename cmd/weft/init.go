@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,8 +27,7 @@ func init() {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), text)
-			return err
+			return show(cmd, map[string]string{"settings": text}, listing{Title: strings.TrimSuffix(text, "\n")})
 		},
 	})
 }

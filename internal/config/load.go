@@ -26,12 +26,23 @@ type tomlTable = map[string]tomlValue
 // states, as against those left at their defaults.
 type Given map[string]bool
 
+// maxFileBytes keeps a snapshot that is named by mistake from being read whole.
+const maxFileBytes = 1 << 20
+
+var errNotSettings = errors.New(`is not a settings file, which is TOML text in UTF-8: "weft init" prints one`)
+
 // Load reads the file at path over settings, which holds the defaults. If the
 // settings have a Validate() error method, Load ends by calling it.
 func Load[T any](path string, settings *T) (Given, error) {
+	if info, err := os.Stat(path); err == nil && (info.IsDir() || info.Size() > maxFileBytes) {
+		return nil, fmt.Errorf("%s %w", path, errNotSettings)
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
+	}
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, fmt.Errorf("%s %w", path, errNotSettings)
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
@@ -50,6 +61,9 @@ func Parse[T any](text []byte, dir string, settings *T) (Given, error) {
 	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &parsed); err != nil {
 		reason := strings.TrimPrefix(err.Error(), "toml: ")
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+			if strings.HasSuffix(reason, "at start of value") {
+				reason += ": text needs quotes"
+			}
 			line, _ := at.Position()
 			return nil, fmt.Errorf("line %d: %s", line, reason)
 		}
@@ -69,11 +83,15 @@ func Parse[T any](text []byte, dir string, settings *T) (Given, error) {
 	return given, nil
 }
 
-// anchor makes a Path, or each Path of a list, start from dir.
+// anchor makes a Path, or each Path of a list, start from dir, or after ~/ from
+// the home folder.
 func anchor(v reflect.Value, dir string) {
 	switch v.Type() {
 	case reflect.TypeFor[Path]():
-		if p := v.String(); p != "" && !filepath.IsAbs(p) {
+		p := v.String()
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(p, "~/") {
+			v.SetString(filepath.Join(home, p[2:]))
+		} else if p != "" && !filepath.IsAbs(p) {
 			v.SetString(filepath.Join(dir, p))
 		}
 	case reflect.TypeFor[[]Path]():
@@ -149,7 +167,7 @@ func (g Given) assignMap(dst reflect.Value, src tomlValue, name string, s settin
 func (g Given) assignList(dst reflect.Value, src tomlValue, name string, s setting) error {
 	list, ok := src.([]tomlValue)
 	switch {
-	case !ok && s.tableType() != nil:
+	case s.tableType() != nil && (!ok || slices.ContainsFunc(list, isNoTable)):
 		return fmt.Errorf("%s is a list of tables: begin each with [[%s]]", name, name)
 	case dst.Kind() == reflect.Array && len(list) != dst.Len():
 		return fmt.Errorf("%s must be a list of %d values", name, dst.Len())
@@ -165,6 +183,11 @@ func (g Given) assignList(dst reflect.Value, src tomlValue, name string, s setti
 		}
 	}
 	return nil
+}
+
+func isNoTable(v tomlValue) bool {
+	_, ok := v.(tomlTable)
+	return !ok
 }
 
 func assignScalar(dst reflect.Value, src tomlValue, name string, s setting) error {

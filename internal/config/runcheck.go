@@ -49,8 +49,10 @@ func (r *Run) Validate() error {
 func (r *Run) checkSamples() error {
 	s := r.Samples
 	switch {
-	case (s.Mock == nil) == (s.Files == ""):
-		return errors.New("[samples] needs either mock (a number) or files (a pattern), and not both")
+	case s.Mock == nil && s.Files == "":
+		return errors.New("[samples] needs either mock (a number) or files (a pattern)")
+	case s.Mock != nil && s.Files != "":
+		return errors.New("[samples] takes mock or files, and not both: delete mock to use your files")
 	case s.Mock != nil && (s != Samples{Mock: s.Mock, Thin: 1}):
 		return errors.New("the other settings of [samples] are for files, and mock is set")
 	case s.Mock != nil && (r.Box.Size == nil || r.Box.Grid == nil):

@@ -4,13 +4,20 @@ func init() {
 	Register(Preset{
 		Name:    "demo",
 		Summary: "A small mock survey under three dark-energy models, which runs in seconds.",
-		Text:    func() string { return Format(Demo()) },
+		Text:    func() string { return startingFile(Demo()) },
 	})
 	Register(Preset{
 		Name:    "sdss",
 		Summary: "The set-up of Leclercq et al. (2016), with mock samples in place of their SDSS chain.",
-		Text:    func() string { return Format(SDSS()) },
+		Text:    func() string { return startingFile(SDSS()) },
 	})
+}
+
+// startingFile leaves the lattice and the mesh to their defaults, so that they
+// follow the grid of the user's own samples.
+func startingFile(r *Run) string {
+	r.Simulation.Particles, r.Simulation.Mesh = nil, nil
+	return Format(r)
 }
 
 // Demo returns the settings of "weft demo".

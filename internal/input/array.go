@@ -51,7 +51,7 @@ func openArray(name string, preferred []string) (*Array, error) {
 	}
 	f, err := hdf5io.Open(file)
 	if errors.Is(err, hdf5io.ErrNotHDF5) {
-		return nil, fmt.Errorf("%s: is neither an HDF5 nor an npy file", file)
+		return nil, fmt.Errorf("%s: is neither an HDF5 nor an npy file: convert it, as with numpy.save", file)
 	}
 	if err != nil {
 		return nil, err

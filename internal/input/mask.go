@@ -115,16 +115,16 @@ func (m *Mask) openCube(name string) error {
 }
 
 func (m *Mask) openSkyMap(file string, spec MaskSpec, box sky.Box) error {
+	pixels, err := readSkyMap(file)
+	if err != nil {
+		return err
+	}
 	near, far := spec.MinDistance, spec.MaxDistance
 	if !(near >= 0 && far > near) {
 		return fmt.Errorf("%s is a map of the sky: give the range of distance that was observed, nearest then farthest, in Mpc/h", file)
 	}
 	if !box.Placed() {
 		return fmt.Errorf("%s is a map of the sky, but the box has no corner to place it with", file)
-	}
-	pixels, err := readSkyMap(file)
-	if err != nil {
-		return err
 	}
 	m.Files = []string{file}
 	m.plane = func(x int, dst []float32) error {

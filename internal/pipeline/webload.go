@@ -19,6 +19,9 @@ import (
 
 // LoadWeb reads a settings file and opens its run, as NewWeb does.
 func LoadWeb(ctx context.Context, path, version string) (*Web, error) {
+	if config.IsSurvey(path) {
+		return nil, fmt.Errorf(`%s holds a survey's settings, which are for "weft survey"`, path)
+	}
 	settings := config.Defaults[config.Run]()
 	given, err := config.Load(path, &settings)
 	if err != nil {

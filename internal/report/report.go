@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
@@ -60,6 +61,9 @@ func Results(dir string) []string {
 // the path of its page.
 func Write(dir string) (string, error) {
 	text, err := os.ReadFile(filepath.Join(dir, summaryFile))
+	if errors.Is(err, syscall.ENOTDIR) {
+		return "", fmt.Errorf("%s is a file: name the output folder", dir)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s holds no finished result: it has no %s", dir, summaryFile)
 	} else if err != nil {

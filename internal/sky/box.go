@@ -30,7 +30,7 @@ func (b Box) String() string {
 	if !b.Placed() {
 		return fmt.Sprintf("%d³ voxels in %g Mpc/h", b.Grid, b.Size)
 	}
-	return fmt.Sprintf("%d³ voxels in %g Mpc/h from (%g, %g, %g)", b.Grid, b.Size, b.Corner[0], b.Corner[1], b.Corner[2])
+	return fmt.Sprintf("%d³ voxels in %g Mpc/h from (%.7g, %.7g, %.7g)", b.Grid, b.Size, b.Corner[0], b.Corner[1], b.Corner[2])
 }
 
 // Matches reports whether two boxes have the same nodes, within a thousandth of a voxel.

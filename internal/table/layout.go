@@ -45,7 +45,7 @@ func (r *Reader) findLayout(known []string) error {
 			break
 		}
 		if strings.IndexByte(l.text, 0) >= 0 {
-			return fmt.Errorf("%s: line %d holds binary data: not a text table", r.Path, l.number)
+			return fmt.Errorf("%s: line %d holds binary data: not a text table; save it as CSV", r.Path, l.number)
 		}
 		head = append(head, l)
 		size += len(l.text) + 1
