@@ -156,8 +156,8 @@ func evidenceListings(c *survey.Comparison) []listing {
 	var notes []string
 	for i, fit := range []*survey.Fit{lcdm, w0wa} {
 		if len(fit.CutBy) > 0 {
-			notes = append(notes, fmt.Sprintf("The %s posterior is cut by the prior's edge at %s, so ln B depends on that edge.",
-				fits.Header[2+i], strings.Join(fit.CutBy, " and ")))
+			notes = append(notes, fmt.Sprintf("The %s posterior is cut by the prior's edge at %s; ln B depends on where that lies.",
+				fits.Header[2+i], strings.Join(fit.CutBy, ", ")))
 		}
 	}
 	if len(w0wa.CutBy) > 0 && c.Error == nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"sync/atomic"
@@ -39,7 +40,7 @@ variable can move before the figure falls by 10%.`,
 				fmt.Fprintf(cmd.ErrOrStderr(), "Step %d of %d, about %s of search left\n", done, all, left.Round(time.Second))
 			}
 		})
-		if err != nil {
+		if err := cmp.Or(err, cmd.Context().Err()); err != nil {
 			return err
 		}
 		name := "optimize-" + search.Figure

@@ -40,6 +40,9 @@ func SurveyPreset(name string) Survey {
 // LoadSurvey reads a settings file over the preset that it names. Each
 // override is a line of TOML, such as a flag stands for, applied after the file.
 func LoadSurvey(path string, overrides ...string) (*Survey, error) {
+	if topKeys(path)["samples"] != nil {
+		return nil, fmt.Errorf(`%s has [samples], so it is for "weft run"; "weft init sumire" prints a survey's settings`, path)
+	}
 	s := Defaults[Survey]()
 	if _, err := Load(path, &s); err != nil {
 		return nil, err
@@ -146,12 +149,17 @@ func (e *Earlier) check() error {
 // IsSurvey tells a survey's settings file from a web run's, by a setting that
 // only a survey has. A file that cannot be read is not one.
 func IsSurvey(path string) bool {
-	var keys tomlTable
-	text, err := os.ReadFile(path)
-	if err != nil || toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &keys) != nil || keys["samples"] != nil {
-		return false
-	}
-	return slices.ContainsFunc(settingsOf(reflect.ValueOf(Survey{})), func(s setting) bool {
+	keys := topKeys(path)
+	return keys["samples"] == nil && slices.ContainsFunc(settingsOf(reflect.ValueOf(Survey{})), func(s setting) bool {
 		return keys[s.key] != nil && !slices.Contains([]string{"output", "seed", "checkpoint", "cosmology"}, s.key)
 	})
+}
+
+// topKeys returns nothing for a file that cannot be read; loading it will say why.
+func topKeys(path string) (keys tomlTable) {
+	text, err := os.ReadFile(path)
+	if err != nil || toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &keys) != nil {
+		return nil
+	}
+	return keys
 }

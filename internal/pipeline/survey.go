@@ -76,7 +76,11 @@ func NewSurvey(command string, settings *config.Survey) (*Survey, error) {
 		s.plan.Noun = noun
 	}
 	for first := 0; first < s.items; first += s.batch {
-		s.plan.Tasks = append(s.plan.Tasks, job.Task{ID: fmt.Sprintf("%s %d to %d", noun, first+1, min(first+s.batch, s.items))})
+		id := fmt.Sprintf("%s %d to %d", noun, first+1, min(first+s.batch, s.items))
+		if s.batch == 1 {
+			id = s.scanner.Name(first)
+		}
+		s.plan.Tasks = append(s.plan.Tasks, job.Task{ID: id})
 	}
 	s.fingerprint()
 	s.plan.Spec, err = json.Marshal(s.surveySpec)
@@ -94,6 +98,9 @@ func (s *Survey) fingerprint() {
 	maps.DeleteFunc(files, func(_, path string) bool { return path == "" })
 	identity := config.Identity(s.Settings)
 	maps.DeleteFunc(identity, func(name, _ string) bool {
+		if strings.HasPrefix(name, "scan[") && s.batch == 1 {
+			return true // each task names its survey, so the scan can grow
+		}
 		return files[name] != "" || strings.HasPrefix(name, "optimize.") ||
 			s.scanner == nil && (strings.HasPrefix(name, "scan[") || name == "bayes.area_method")
 	})

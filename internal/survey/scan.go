@@ -91,6 +91,9 @@ func (s *Scanner) addAxis(axis config.ScanAxis) error {
 			return fmt.Errorf("%s cannot be %g", v.name, x)
 		}
 	}
+	if len(slices.Compact(slices.Sorted(slices.Values(values)))) < len(values) {
+		return fmt.Errorf("a value of %s is given twice", v.name)
+	}
 	if s.Size *= len(values); s.Size > maxSurveys {
 		return fmt.Errorf("the scan has more than %d surveys", maxSurveys)
 	}
@@ -98,12 +101,28 @@ func (s *Scanner) addAxis(axis config.ScanAxis) error {
 	return nil
 }
 
-func (s *Scanner) observe(survey int) (*Outlook, []float64, error) {
-	d, values := s.model.Design(), make([]float64, len(s.Axes))
+func (s *Scanner) values(survey int) []float64 {
+	values := make([]float64, len(s.Axes))
 	for i, axis := range slices.Backward(s.Axes) {
 		values[i] = axis.Values[survey%len(axis.Values)]
 		survey /= len(axis.Values)
-		s.variables[i].set(&d, values[i])
+	}
+	return values
+}
+
+// Name identifies a survey by its values, whatever else the scan holds.
+func (s *Scanner) Name(survey int) string {
+	name := "survey"
+	for i, value := range s.values(survey) {
+		name += fmt.Sprintf(" %s=%v", s.Axes[i].Name, value)
+	}
+	return name
+}
+
+func (s *Scanner) observe(survey int) (*Outlook, []float64, error) {
+	d, values := s.model.Design(), s.values(survey)
+	for i, value := range values {
+		s.variables[i].set(&d, value)
 	}
 	o, err := s.model.Observe(d)
 	return o, values, err
