@@ -46,6 +46,8 @@ for linear fields and white noise.`,
 				spec.Plot, args[0] = args[i], args[1-i]
 			} else if spec.Plot == besideOutput {
 				spec.Plot = strings.TrimSuffix(spec.Output, filepath.Ext(spec.Output)) + ".png"
+			} else if spec.Plot != "" && !isPicture(spec.Plot) {
+				return fmt.Errorf("the picture's name, %s, must end in .png or .pdf", spec.Plot)
 			}
 			spec.Input, spec.Field, spec.Threads, spec.Version = args[0], field.FieldSpec, field.threads, version
 			c, err := pipeline.Classify(cmd.Context(), spec)

@@ -57,8 +57,15 @@ func spectrumFrom(t *table.Table) (*cosmo.Spectrum, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Path, err)
 	}
+	// A bare table does not state its epoch, and one made for initial conditions is far too low.
+	if sigma8 := spectrum.Sigma8(); !(sigma8 >= minSigma8 && sigma8 <= maxSigma8) {
+		return nil, fmt.Errorf("%s: its sigma8 is %.3g, outside %g to %g: give P(k) in (Mpc/h)³ at z = 0", t.Path, sigma8, minSigma8, maxSigma8)
+	}
 	return spectrum, nil
 }
+
+// The amplitudes that a spectrum of today can have.
+const minSigma8, maxSigma8 = 0.2, 2.0
 
 // spectrumColumns finds k and P by name, or else by place in a table of two columns.
 func spectrumColumns(t *table.Table) (k, p int, err error) {

@@ -47,6 +47,7 @@ func TestSpectrumErrors(t *testing.T) {
 		"k is in 1/mpc":           powerLawTable("k [1/Mpc],P\n", "%g,%g\n"),
 		"line 2: k = 0.0001 foll": powerLawTable("1 1\n", "%g %g\n"),
 		"line 1: k = 0 and":       powerLawTable("0 0\n", "%g %g\n"),
+		"outside 0.2 to 2":        powerLawTable("", "%g %.6fe-4\n"),
 		"at least":                "0.1 1000\n",
 	} {
 		_, err := ReadSpectrum(saved(t, "pk.dat", text))

@@ -29,7 +29,7 @@ func (j *classification) create(inputs []string) (err error) {
 			return fmt.Errorf("cannot write %s: %w", j.Plot, err)
 		}
 	}
-	j.out, err = createOutput(j.Output, j.Version, inputs...)
+	j.out, err = createOutput(j.Output, "classify", j.Version, inputs...)
 	return err
 }
 

@@ -3,11 +3,9 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"weft/hdf5io"
 	"weft/internal/info"
-	"weft/internal/input"
 )
 
 // CompareSpec describes a comparison of finished maps.
@@ -36,17 +34,14 @@ func Compare(ctx context.Context, spec CompareSpec) (*info.Summary, error) {
 	}
 	var out *hdf5io.Maps
 	if spec.Output != "" {
-		if err := replaceOnlyOurs(spec.Output, append(f.inputs, spec.Galaxies.Catalogue)...); err != nil {
+		if err := replaceOnlyOwn(spec.Output, "compare", append(f.inputs, spec.Galaxies.Catalogue)...); err != nil {
 			return nil, err
-		}
-		if earlier, err := input.OpenMaps(spec.Output); err == nil {
-			earlier.Close()
-			return nil, fmt.Errorf("the output %s holds posterior maps, which would be lost: choose another name", spec.Output)
 		}
 		if out, err = f.createComparisonFile(spec.Output, setup); err != nil {
 			return nil, err
 		}
 		defer out.Close()
+		_ = out.SetText("/", commandAttr, "compare") // Commit reports a failure
 	}
 	summary, err := f.measure(ctx, setup, out)
 	if err != nil {

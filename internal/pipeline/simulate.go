@@ -59,7 +59,7 @@ func Simulate(ctx context.Context, spec SimulateSpec) (*Simulated, error) {
 	if err := fitMemory(mesh.FieldBytes(s.Grid, 1, 0)+nbody.Memory(s, 1, spec.Threads), remedy); err != nil {
 		return nil, err
 	}
-	out, err := createOutput(spec.Output, spec.Version, append(field.Files, field.Restart, spec.Field.Spectrum)...)
+	out, err := createOutput(spec.Output, "simulate", spec.Version, append(field.Files, field.Restart, spec.Field.Spectrum)...)
 	if err != nil {
 		return nil, err
 	}

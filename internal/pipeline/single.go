@@ -80,10 +80,10 @@ func fitMemory(need int64, remedy string) error {
 	return nil
 }
 
-// replaceOnlyOurs is refuseToReplace for an HDF5 output, which also must not
-// take the place of another program's file: in "-o snap_*" the shell would make
-// the first snapshot the output.
-func replaceOnlyOurs(path string, inputs ...string) error {
+// replaceOnlyOwn is refuseToReplace for an HDF5 output, which also must not
+// take the place of anything but the same command's earlier output: in
+// "-o snap_*" the shell would make the first snapshot the output.
+func replaceOnlyOwn(path, command string, inputs ...string) error {
 	if err := refuseToReplace(path, inputs...); err != nil {
 		return err
 	}
@@ -92,25 +92,29 @@ func replaceOnlyOurs(path string, inputs ...string) error {
 	}
 	if f, err := hdf5io.Open(path); err == nil {
 		defer f.Close()
-		if f.HasAttr("/", "format_version") {
+		if writer, _ := f.Text("/", commandAttr); writer == command {
 			return nil
 		}
 	}
-	return fmt.Errorf("the output %s exists, and Weft did not write it: choose another name, or delete it", path)
+	return fmt.Errorf("the output %s exists, and weft %s did not write it: choose another name, or delete it", path, command)
 }
 
-// createOutput begins a file that must replace neither an input nor another program's file.
-func createOutput(path, version string, inputs ...string) (*hdf5io.File, error) {
-	if err := replaceOnlyOurs(path, inputs...); err != nil {
+// commandAttr is the root attribute that names the command which wrote a file.
+const commandAttr = "command"
+
+// createOutput begins a command's file, as far as replaceOnlyOwn allows.
+func createOutput(path, command, version string, inputs ...string) (*hdf5io.File, error) {
+	if err := replaceOnlyOwn(path, command, inputs...); err != nil {
 		return nil, err
 	}
 	f, err := hdf5io.Create(path)
 	if err != nil {
 		return nil, err
 	}
-	// Commit reports a failure of either.
+	// Commit reports a failure of any of these.
 	_ = hdf5io.SetAttr(f, "/", "format_version", info.FormatVersion)
 	_ = f.SetText("/", "version", version)
+	_ = f.SetText("/", commandAttr, command)
 	return f, nil
 }
 

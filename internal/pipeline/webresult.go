@@ -94,9 +94,15 @@ func (r *webResult) Finish() error {
 	if err != nil {
 		return err
 	}
-	// An earlier summary must not be left beside a newer result.
-	if err := os.Remove(r.path(summaryFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	// What describes an earlier result must not be left beside a newer one.
+	stale := []string{summaryFile}
+	if summary.Galaxies == nil {
+		stale = append(stale, galaxyTypesFile)
+	}
+	for _, name := range stale {
+		if err := os.Remove(r.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	if err := r.file.Commit(); err != nil {
 		return err

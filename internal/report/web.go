@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,6 +99,9 @@ func (r *webResult) illustrate(dir string, p *page) error {
 		for i := range figures {
 			figures[i].mark = strings.TrimSuffix("Mock data, "+figures[i].mark, ", ")
 		}
+	}
+	for _, ext := range []string{".png", ".pdf"} {
+		_ = os.Remove(filepath.Join(dir, figuresDir, labelsFigure+ext)) // there may be none
 	}
 	if p.Figures, err = saveFigures(dir, figures); err != nil {
 		return err

@@ -89,7 +89,7 @@ func labelBars(s *info.Summary) []figure {
 	for l, name := range s.Galaxies.Labels {
 		g.keys = append(g.keys, key{text: name, colour: colours[l]})
 	}
-	return []figure{g.figure("labels", "Galaxies in each web type", "The more the types differ in their mix of galaxies, the larger U3.",
+	return []figure{g.figure(labelsFigure, "Galaxies in each web type", "The more the types differ in their mix of galaxies, the larger U3.",
 		func(c canvas, i int, cell vg.Rectangle) {
 			a := barAxes(cell, len(typeNames), 1)
 			a.title, a.xLabel = counted[i], "share of the galaxies"
@@ -108,3 +108,6 @@ func labelBars(s *info.Summary) []figure {
 			a.barFrame(c, g, i, typeNames)
 		})}
 }
+
+// labelsFigure is the one figure that a run can lose, when its catalogue changes.
+const labelsFigure = "labels"
