@@ -112,11 +112,11 @@ func (s *Scanner) values(survey int) []float64 {
 
 // Name identifies a survey by its values, whatever else the scan holds.
 func (s *Scanner) Name(survey int) string {
-	name := "survey"
+	words := []string{"survey"}
 	for i, value := range s.values(survey) {
-		name += fmt.Sprintf(" %s=%v", s.Axes[i].Name, value)
+		words = append(words, fmt.Sprintf("%s=%v", s.Axes[i].Name, value))
 	}
-	return name
+	return strings.Join(words, " ")
 }
 
 func (s *Scanner) observe(survey int) (*Outlook, []float64, error) {
