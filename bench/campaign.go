@@ -145,7 +145,7 @@ func modelCampaign(b *bench) error {
 	if err != nil {
 		return err
 	}
-	plan, size := web.Plan(), *settings.Simulation.Particles
+	plan, size := web.Plan(), *web.Settings.Simulation.Particles
 	c := campaign{
 		costs: measured.enlarged(b.size, size), tasks: len(plan.Tasks), models: len(settings.Models),
 		counts: float64(plan.CountBytes(1)), checkpoint: plan.Checkpoint.Seconds(),

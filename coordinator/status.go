@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+	"syscall"
 	"time"
 
 	"weft/internal/lease"
@@ -76,6 +77,9 @@ type RankStatus struct {
 // ReadStatus returns the status of the run in a folder, whether or not it has ended.
 func ReadStatus(dir string) (*Status, error) {
 	l, err := readJSON[ledger](dir, ledgerFile)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, fmt.Errorf("%s is a file: name the output folder", dir)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("no run has started in %s: it has no %s", dir, ledgerFile)
 	} else if err != nil {

@@ -106,8 +106,8 @@ func explainArguments(parent *cobra.Command) {
 	for _, cmd := range parent.Commands() {
 		explainArguments(cmd)
 		if !cmd.Runnable() {
-			cmd.Args = cobra.NoArgs
-			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+			cmd.Args, cmd.RunE = cobra.ArbitraryArgs, helpOrRefuse
+			continue
 		}
 		check := cmd.Args
 		if check == nil {
@@ -120,6 +120,18 @@ func explainArguments(parent *cobra.Command) {
 			return nil
 		}
 	}
+}
+
+// helpOrRefuse is what a group of commands does when none of them is named.
+func helpOrRefuse(group *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return group.Help()
+	}
+	group.SuggestionsMinimumDistance = 2
+	if near := group.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(near, " or "))
+	}
+	return fmt.Errorf("unknown command %q (see %s --help)", args[0], group.CommandPath())
 }
 
 // describeCompletion gives cobra's completion commands an example each.

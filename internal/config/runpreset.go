@@ -4,20 +4,13 @@ func init() {
 	Register(Preset{
 		Name:    "demo",
 		Summary: "A small mock survey under three dark-energy models, which runs in seconds.",
-		Text:    func() string { return startingFile(Demo()) },
+		Text:    func() string { return Format(Demo()) },
 	})
 	Register(Preset{
 		Name:    "sdss",
 		Summary: "The set-up of Leclercq et al. (2016), with mock samples in place of their SDSS chain.",
-		Text:    func() string { return startingFile(SDSS()) },
+		Text:    func() string { return Format(SDSS()) },
 	})
-}
-
-// startingFile leaves the lattice and the mesh to their defaults, so that they
-// follow the grid of the user's own samples.
-func startingFile(r *Run) string {
-	r.Simulation.Particles, r.Simulation.Mesh = nil, nil
-	return Format(r)
 }
 
 // Demo returns the settings of "weft demo".
@@ -35,11 +28,11 @@ func SDSS() *Run {
 	return r
 }
 
-// mockRun has the paper's three models and three classifiers.
+// mockRun has the paper's three models and three classifiers. The lattice and
+// the mesh keep their defaults, so that they follow the grid of a user's own samples.
 func mockRun(size float64, grid, samples int) *Run {
 	r := Defaults[Run]()
 	r.Box = Box{Size: &size, Grid: &grid}
-	r.Simulation.Particles, r.Simulation.Mesh = new(2*grid), new(4*grid)
 	r.Samples.Mock = &samples
 	r.Models = []Model{{Name: "lcdm", W0: -1}, {Name: "w-0.9", W0: -0.9}, {Name: "w-1.1", W0: -1.1}}
 	for _, method := range []string{"tweb", "diva", "origami"} {
