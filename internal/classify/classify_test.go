@@ -124,6 +124,22 @@ func TestOrigamiFollowsItsDefinition(t *testing.T) {
 	}
 }
 
+// Smooth flows let the rescan skip most stretches, and a side above 32 makes them longer than one site.
+func TestOrigamiFollowsItsDefinitionInASmallBox(t *testing.T) {
+	const n = 70
+	jitter := scattered(n, 3, 0.5, 2)
+	disp := func(axis int, at [3]int) float64 {
+		flow := 17*math.Sin(2*phase(n, at[axis])) + 6*math.Cos(phase(n, at[0]+at[1]-at[2])+float64(axis))
+		return float64(float32(flow*math.Cos(phase(n, at[(axis+1)%3])) + jitter(axis, at)))
+	}
+	got := classifyLattice(t, []Spec{{Method: Origami}}, n, 4, 5, 1, disp, disp)[0]
+	for i := 0; i < len(got.types); i += 17 {
+		if want := origamiByDefinition(n, disp, point(i, n), 0); got.types[i] != want {
+			t.Fatalf("particle %v has type %d, want %d", point(i, n), got.types[i], want)
+		}
+	}
+}
+
 func TestOrigamiCountsATieAsNoCrossing(t *testing.T) {
 	const n = 24 // the spacing is not a binary fraction
 	pairs := func(_ int, at [3]int) float64 { return box / n * float64(1-at[0]%2) }

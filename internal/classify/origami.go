@@ -65,6 +65,8 @@ type folds struct {
 	ways               [9][2]way  // by direction, for h > 0 and h < 0
 	least, most        [3]float32 // of Ψ, in the whole box
 	reach              int        // the largest h at which there may be a crossing
+	halo               *slab.Halo
+	blocks             *blocks // nil unless the box is small enough to need a rescan
 	// crossed has one bit a particle for each direction across planes: [x][direction][y][vector].
 	crossed []uint16
 	types   *Types
@@ -83,6 +85,9 @@ func origami(w *slab.Worker, psi [3]*mesh.Field, box, threshold float64) (*Types
 	}
 	if err := f.fetch(w); err != nil {
 		return nil, err
+	}
+	if f.reach == max(n/4-1, 0) {
+		f.blocks = f.newBlocks(w)
 	}
 	f.types = newTypes(w, n)
 	lo, hi := f.types.Lo, f.types.Hi
@@ -143,10 +148,11 @@ func (f *folds) fetch(w *slab.Worker) error {
 	if lo < hi {
 		lo, hi = lo-f.reach, hi+f.reach
 	}
-	halo, err := slab.NewHalo(w, f.n, lo, hi)
+	var err error
+	f.halo, err = slab.NewHalo(w, f.n, lo, hi)
 	for _, psi := range f.psi {
 		if err == nil {
-			err = psi.Fetch(halo)
+			err = psi.Fetch(f.halo)
 		}
 	}
 	return err

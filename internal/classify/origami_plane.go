@@ -2,8 +2,6 @@ package classify
 
 import (
 	"math/bits"
-	"slices"
-	"unsafe"
 
 	"weft/internal/slab"
 	"weft/internal/vec"
@@ -15,7 +13,7 @@ type planeScan struct {
 	front         front
 	inPlane       []uint16 // [direction][y][vector], and a spare row
 	ahead, behind []float32
-	apart         [3][]int32 // in spacings, from the furthest displacement in the box
+	moved         [3][]int32 // a row's displacements, in whole spacings
 	lanes         [2][vec.Width]uint32
 }
 
@@ -24,7 +22,7 @@ func (f *folds) newPlaneScan() *planeScan {
 		folds:   f,
 		inPlane: make([]uint16, ((len(directions)-acrossPlanes)*f.n+1)*f.vectors),
 		ahead:   vec.Make[float32](2*f.n + 4*vec.Width), behind: vec.Make[float32](2*f.n + 4*vec.Width),
-		apart: [3][]int32{vec.Make[int32](f.n), vec.Make[int32](f.n), vec.Make[int32](f.n)},
+		moved: [3][]int32{vec.Make[int32](f.n), vec.Make[int32](f.n), vec.Make[int32](f.n)},
 	}
 }
 
@@ -57,7 +55,7 @@ func (p *planeScan) finish(x int) {
 		for d := range m {
 			m[d] = p.marks(d, x, y)
 		}
-		if p.reach == max(p.n/4-1, 0) {
+		if p.blocks != nil {
 			p.rescanRow(&m, x, y)
 		}
 		out := p.types.Row(x, y)
@@ -95,78 +93,4 @@ func (p *planeScan) scanRow(flags []uint16, s []float32) {
 	for i, own := range vec.View(s) {
 		flags[i] = vec.Less(depth, own.Sub(ahead[i]).Max(behind[i].Sub(own)).Sub(step))
 	}
-}
-
-// rescanRow applies the definition itself to each vector of particles whose
-// displacement is a quarter of the box from some other's.
-func (p *planeScan) rescanRow(marks *[len(directions)][]uint16, x, y int) {
-	for axis, psi := range p.psi {
-		least, most, spacing := vec.Splat(p.least[axis]), vec.Splat(p.most[axis]), vec.Splat(p.spacing)
-		for i, own := range vec.View(psi.Row(x, y)) {
-			*(*vec.I)(unsafe.Pointer(&p.apart[axis][i*vec.Width])) = most.Sub(own).Max(own.Sub(least)).Div(spacing).ConvertToInt32()
-		}
-	}
-	for i := range p.vectors {
-		var apart [3]int
-		for axis := range apart {
-			apart[axis] = int(slices.Max(p.apart[axis][i*vec.Width:min((i+1)*vec.Width, p.n)])) + 1
-		}
-		for d := range directions {
-			axes := &p.ways[d][0].axis
-			if steps := max(apart[axes[0]], apart[axes[1]]); steps > p.reach {
-				marks[d][i] = p.rescan(d, x, y, i*vec.Width, marks[d][i], p.n/2-steps-1)
-			}
-		}
-	}
-}
-
-// rescan returns the lanes that are crossed along direction d. Below h = wraps
-// no separation wraps, so there only the lanes that the sweeps found can be.
-func (p *planeScan) rescan(d, x, y, z int, found uint16, wraps int) (crossed uint16) {
-	e, all := &directions[d], uint16(1<<min(vec.Width, p.n-z)-1)
-	a, b := p.psi[p.ways[d][0].axis[0]], p.psi[p.ways[d][0].axis[1]]
-	for h := 1; crossed&all != all; h++ {
-		if found&all&^crossed == 0 {
-			h = max(h, wraps)
-		}
-		if h > p.reach {
-			break
-		}
-		for side := range p.ways[d] {
-			w, step := &p.ways[d][side], h*(1-2*side)
-			x1, y1, z1 := p.wrap(x+step*e[0]), p.wrap(y+step*e[1]), p.wrap(z+step*e[2])
-			first, second := p.window(0, a.Row(x1, y1), z1), p.window(1, b.Row(x1, y1), z1)
-			start, half, box := vec.SplatI(int32(h)).ConvertToFloat32().Mul(vec.Splat(p.spacing)), vec.Splat(p.half), vec.Splat(p.box)
-			wa, wb := vec.Splat(w.weight[0]), vec.Splat(w.weight[1])
-			// The two components of the separation, along the way, by nearest image.
-			u := vec.Load(first).Sub(vec.Load(&a.Row(x, y)[z])).MulAdd(wa, start)
-			v := vec.Load(second).Sub(vec.Load(&b.Row(x, y)[z])).MulAdd(wb, start.Mul(wb.Mul(wb)))
-			u, v = vec.Floor(u.Add(half).Div(box)).Mul(box).Sub(u), vec.Floor(v.Add(half).Div(box)).Mul(box).Sub(v)
-			crossed |= vec.Less(vec.Splat(w.depth), u.Add(v))
-		}
-	}
-	return crossed
-}
-
-// window returns a vector of row from z on, by way of a spare one if it wraps round.
-func (p *planeScan) window(spare int, row []float32, z int) *float32 {
-	if z+vec.Width <= len(row) {
-		return &row[z]
-	}
-	words := slab.View[uint32](row) // copied one by one, since memmove is SSE code
-	for i := range p.lanes[spare] {
-		p.lanes[spare][i] = words[min(p.wrap(z+i), p.n-1)]
-	}
-	return (*float32)(unsafe.Pointer(&p.lanes[spare]))
-}
-
-// wrap brings an index that is less than a side away into the lattice.
-func (p *planeScan) wrap(i int) int {
-	if i < 0 {
-		return i + p.n
-	}
-	if i >= p.n {
-		return i - p.n
-	}
-	return i
 }
