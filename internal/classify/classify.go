@@ -109,13 +109,10 @@ func (c *Classifier) Lattice(spec Spec, l *mesh.Lattice) (*Types, error) {
 	}
 	psi := l.Disp
 	if spec.Smoothing > 0 {
-		fft := c.fft(l.N)
 		psi = c.vectorField(l.N)
 		defer mesh.FreeAll(psi[:])
-		for axis := range psi {
-			if err := fft.Filter(psi[axis], l.Disp[axis], fft.Gaussian(spec.Smoothing)); err != nil {
-				return nil, err
-			}
+		if err := c.smooth(psi, l.Disp, spec.Smoothing); err != nil {
+			return nil, err
 		}
 	}
 	if spec.Method == Origami {
@@ -126,6 +123,18 @@ func (c *Classifier) Lattice(spec Spec, l *mesh.Lattice) (*Types, error) {
 
 func (c *Classifier) vectorField(n int) [3]*mesh.Field {
 	return [3]*mesh.Field{mesh.NewField(c.w, n), mesh.NewField(c.w, n), mesh.NewField(c.w, n)}
+}
+
+// smooth sets dst, which may be src, to src under a Gaussian of that radius in Mpc/h.
+func (c *Classifier) smooth(dst, src [3]*mesh.Field, radius float64) error {
+	fft := c.fft(src[0].N)
+	gaussian := fft.Gaussian(radius)
+	for axis := range dst {
+		if err := fft.Filter(dst[axis], src[axis], gaussian); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // compression counts the eigenvalues of −(∂v_i/∂x_j + ∂v_j/∂x_i)/2 above the threshold.
@@ -145,11 +154,9 @@ func (c *Classifier) vweb(spec Spec, p mesh.Particles) (*Types, error) {
 	if err := mesh.Velocity(c.w, v, p); err != nil {
 		return nil, err
 	}
-	if fft := c.fft(c.grid); spec.Smoothing > 0 {
-		for _, f := range v {
-			if err := fft.Filter(f, f, fft.Gaussian(spec.Smoothing)); err != nil {
-				return nil, err
-			}
+	if spec.Smoothing > 0 {
+		if err := c.smooth(v, v, spec.Smoothing); err != nil {
+			return nil, err
 		}
 	}
 	return c.compression(v, hubble*spec.Threshold)

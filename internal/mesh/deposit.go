@@ -68,7 +68,7 @@ type assignment struct {
 }
 
 func newAssignment(w *slab.Worker, shape *Field, p Particles, t tour) (*assignment, error) {
-	_, own := p.tally()
+	own := p.tally()
 	total, err := slab.Sum(w, []int{own})
 	if err != nil {
 		return nil, err

@@ -6,8 +6,8 @@ import "weft/internal/slab"
 type Particles interface {
 	// Free gives the memory back.
 	Free()
-	// tally returns the box in Mpc/h and the number of this member's particles.
-	tally() (box float64, count int)
+	// tally returns the number of this member's particles.
+	tally() int
 	// tour prepares to visit the particles on a mesh of n³ cells.
 	tour(w *slab.Worker, n int) tour
 }

@@ -91,7 +91,7 @@ func GhostPlanes(n int, box float64) int {
 	return 2*int(min(usualReach/box, 1)*float64(n)) + 2*ghosts
 }
 
-func (l *Lattice) tally() (float64, int) { return l.Box, (l.Hi - l.Lo) * l.N * l.N }
+func (l *Lattice) tally() int { return (l.Hi - l.Lo) * l.N * l.N }
 
 func (l *Lattice) tour(w *slab.Worker, n int) tour { return measure(w, l).tour(w, n, 0) }
 
@@ -201,7 +201,7 @@ func (l *Lattice) fill(b *batch, nodes *[3][]float32, strip int) {
 	}
 }
 
-func (c *Cloud) tally() (float64, int) { return c.Box, len(c.Pos[0]) }
+func (c *Cloud) tally() int { return len(c.Pos[0]) }
 
 // tour goes through a cloud on one thread, since any two particles may share a cell.
 func (c *Cloud) tour(_ *slab.Worker, n int) tour {
