@@ -11,7 +11,8 @@
 PREFIX ?= $(HOME)/.local
 DATA ?= ../shared/data
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-GOLANGCI_LINT ?= $(shell command -v golangci-lint || echo go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2)
+OWN_LINTER := $(CURDIR)/build/.lint/bin/golangci-lint
+GOLANGCI_LINT ?= $(shell command -v golangci-lint || echo $(OWN_LINTER))
 
 export GOLANGCI_LINT_CACHE := $(CURDIR)/build/.lint-cache
 export CGO_ENABLED := 1
@@ -43,7 +44,11 @@ check-external:
 # The packages that have files with a build tag.
 tagged = $(sort $(dir $(shell grep -rlE --include='*.go' '^//go:build .*\b$(1)\b' .)))
 
-lint:
+# Built once, for this machine: "go run" would build it for each path that it checks.
+$(OWN_LINTER):
+	GOFLAGS=-trimpath GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+
+lint: $(filter $(OWN_LINTER),$(GOLANGCI_LINT))
 	go vet -trimpath -tags system,external ./...
 	GOFLAGS=-trimpath $(GOLANGCI_LINT) run
 	GOFLAGS=-trimpath GOAMD64=v3 $(GOLANGCI_LINT) run ./internal/vec
